@@ -29,6 +29,7 @@ endif()
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
+add_subdirectory(src)
 if(TENURE_TOOL)
     add_subdirectory(tool)
 endif()

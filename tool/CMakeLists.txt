@@ -6,7 +6,7 @@ set_target_properties(tenure_tool PROPERTIES OUTPUT_NAME tenure
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(tenure_tool PRIVATE .)
 target_compile_definitions(tenure_tool PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tenure_tool PRIVATE PkgConfig::JSONC)
+target_link_libraries(tenure_tool PRIVATE tenure_static PkgConfig::JSONC)
 install(TARGETS tenure_tool)
 
 # One folder for each subcommand.

@@ -1,0 +1,49 @@
+/* Allocation. Objects are zeroed, aligned to 8 bytes and smaller than 32 GB. On failure the result
+ * is NULL, tn_last_error() has the cause, and the heap is whole and usable. */
+#ifndef TENURE_ALLOC_H
+#define TENURE_ALLOC_H
+
+#include <tenure/base.h>
+
+TN_API void *tn_alloc_slow(tn_thread *t, const tn_type *type, size_t length);
+
+/* May collect. */
+TN_INLINE void *tn_alloc(tn_thread *t, const tn_type *type) {
+    uintptr_t object = t->alloc_top, end = object + type->size;
+    if (TN_UNLIKELY(end > t->alloc_end)) return tn_alloc_slow(t, type, 0);
+    if (!object) __builtin_unreachable(); /* lets the compiler drop the caller's test for NULL */
+    t->alloc_top = end;
+    *(tn_header *)object = type->header;
+    return (void *)object;
+}
+
+/* An object with a tail of `length` elements. May collect. */
+TN_INLINE void *tn_alloc_array(tn_thread *t, const tn_type *type, size_t length) {
+    uintptr_t object = t->alloc_top;
+    uintptr_t end = (object + type->tail_offset + length * type->element_size + 7) & ~(uintptr_t)7;
+    if (TN_UNLIKELY(length > UINT32_MAX || !type->element_size || end > t->alloc_end))
+        return tn_alloc_slow(t, type, length);
+    if (!object) __builtin_unreachable();
+    t->alloc_top = end;
+    ((tn_array *)object)->header = type->header;
+    ((tn_array *)object)->length = length;
+    return (void *)object;
+}
+
+/* Like tn_alloc_array(), but elements that hold no references may be left unzeroed, for a caller
+ * that is about to fill them. May collect. */
+TN_API void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length);
+
+/* Like tn_alloc_array(), but fails with TN_ERROR_WOULD_COLLECT instead of collecting. `length` is 0
+ * for a type without a tail. */
+TN_API void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length);
+
+/* A shallow copy, with an identity of its own. May collect; `object` needs no root. */
+TN_API void *tn_clone(tn_thread *t, const void *object);
+
+/* Counts `bytes` held outside the heap against MaxDirectMemorySize: until `owner` dies or, if that
+ * is NULL, until tn_external_release(). At the limit it collects, then fails. May collect. */
+TN_API bool tn_external_reserve(tn_thread *t, void *owner, size_t bytes);
+TN_API bool tn_external_release(tn_thread *t, size_t bytes);
+
+#endif

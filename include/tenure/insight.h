@@ -1,0 +1,63 @@
+/* Statistics, events, heap walks and heap dumps. */
+#ifndef TENURE_INSIGHT_H
+#define TENURE_INSIGHT_H
+
+#include <tenure/base.h>
+
+/* Sizes are in bytes. Capacities are committed memory, as in the log. */
+typedef struct tn_stats {
+    size_t size;           /* set it to sizeof(tn_stats) before the call */
+    const char *collector; /* "serial", "parallel", "cms" or "g1" */
+    size_t used, capacity, max_capacity;
+    size_t young_used, young_capacity, old_used, old_capacity;
+    size_t metaspace_used, metaspace_committed;
+    size_t external_bytes;
+    uint64_t allocated_bytes, promoted_bytes;                        /* since the heap was made */
+    uint64_t young_collections, mixed_collections, full_collections; /* pauses, by tn_event_kind */
+    uint64_t concurrent_cycles;                                      /* completed */
+    uint64_t pauses, pause_total_ns, pause_max_ns;                   /* of every kind */
+    uint64_t loaders, unloaded_loaders;
+} tn_stats;
+
+TN_API void tn_get_stats(tn_thread *t, tn_stats *stats);
+
+typedef enum tn_event_kind {
+    TN_EVENT_YOUNG = 0,
+    TN_EVENT_MIXED = 1,
+    TN_EVENT_FULL = 2, /* old was collected, perhaps after a young collection in the same pause */
+    TN_EVENT_INITIAL_MARK = 3, /* CMS; G1's is a young pause with `starts_cycle` */
+    TN_EVENT_REMARK = 4,
+    TN_EVENT_CLEANUP = 5,
+    TN_EVENT_CONCURRENT_PHASE = 6, /* not a pause: a phase has ended; it has no sizes */
+    TN_EVENT_OPEN = 0x7fffffff
+} tn_event_kind;
+
+typedef struct tn_event {
+    size_t size; /* later releases add members at the end */
+    tn_event_kind kind;
+    bool failed; /* promotion or evacuation failed, or the phase was aborted */
+    bool starts_cycle;
+    const char *cause; /* as in the log, such as "Allocation Failure"; or the name of the phase */
+    uint64_t start_ns; /* since the heap was made */
+    uint64_t duration_ns;
+    size_t used_before, used_after, capacity;
+    size_t young_before, young_after;
+    size_t promoted_bytes;
+} tn_event;
+
+/* Runs under the same terms as a tn_log_fn. `event` is valid only during the call. */
+typedef void tn_listener_fn(void *context, const tn_event *event);
+
+/* Replaces the listener; NULL removes it. When this returns, the old one is not running. Any
+ * thread may call it, attached or not. */
+TN_API void tn_set_listener(tn_heap *heap, tn_listener_fn *listener, void *context);
+
+/* Runs on the calling thread while the others are stopped. It may read objects and put them in
+ * roots, but call nothing that may collect. Returning false ends the walk. */
+typedef bool tn_walk_fn(void *context, void *object);
+
+/* Visits every object that no collection has yet found dead; collect first to see only live ones.
+ * May collect. */
+TN_API void tn_heap_walk(tn_thread *t, tn_walk_fn *visit, void *context);
+
+#endif

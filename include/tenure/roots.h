@@ -1,0 +1,109 @@
+/* Roots and pins. Roots are written with plain C, and only outside blocking regions. Nothing here
+ * collects. A function that needs memory returns NULL or false when the system has none. */
+#ifndef TENURE_ROOTS_H
+#define TENURE_ROOTS_H
+
+#include <tenure/base.h>
+
+/* ---- Frames: a function's own roots ---- */
+
+/* Says that frame memory (tn_config.frame_bytes) has run out and aborts, as a full C stack does.
+ * A runtime that recurses on its users' behalf asks tn_frame_room() first. */
+TN_API __attribute__((noreturn)) void tn_frame_overflow(tn_thread *t);
+
+/* Zeroed slots of `kind`, TN_POINTER or TN_VALUE, that never move. `bytes` is a multiple of 8. */
+TN_INLINE void *tn_frame_push(tn_thread *t, tn_kind kind, size_t bytes) {
+    uintptr_t frame = t->frame_top[kind == TN_VALUE];
+    if (TN_UNLIKELY(bytes > t->frame_end[kind == TN_VALUE] - frame)) tn_frame_overflow(t);
+    t->frame_top[kind == TN_VALUE] = frame + bytes;
+    return __builtin_memset((void *)frame, 0, bytes);
+}
+
+/* Drops `frame` and every later one of its kind. */
+TN_INLINE void tn_frame_pop(tn_thread *t, tn_kind kind, void *frame) {
+    t->frame_top[kind == TN_VALUE] = (uintptr_t)frame;
+}
+
+TN_INLINE size_t tn_frame_room(tn_thread *t, tn_kind kind) {
+    return t->frame_end[kind == TN_VALUE] - t->frame_top[kind == TN_VALUE];
+}
+
+/* Take a mark beside setjmp(), and unwind to it after longjmp(). C++ exceptions need neither. */
+typedef struct tn_frame_mark {
+    uintptr_t top[2];
+} tn_frame_mark;
+
+TN_API tn_frame_mark tn_frames_mark(tn_thread *t);
+TN_API void tn_frames_unwind(tn_thread *t, tn_frame_mark mark);
+
+/* TN_FRAME(t, f, node *left; node *right;) declares f->left and f->right, which are NULL at first
+ * and roots until the scope ends. TN_FRAME holds only pointers, TN_VALUE_FRAME only tn_values. */
+#define TN_FRAME(t, name, ...) TN_FRAME_(t, TN_POINTER, name, __VA_ARGS__)
+#define TN_VALUE_FRAME(t, name, ...) TN_FRAME_(t, TN_VALUE, name, __VA_ARGS__)
+
+typedef struct tn_frame_scope {
+    tn_thread *thread;
+    tn_kind kind;
+    void *frame;
+} tn_frame_scope;
+
+TN_INLINE void tn_frame_scope_end(tn_frame_scope *scope) {
+    tn_frame_pop(scope->thread, scope->kind, scope->frame);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations. */
+#define TN_FRAME_(t, kind, name, ...)                                         \
+    struct {                                                                  \
+        __VA_ARGS__                                                           \
+    } *const name = (__typeof__(&*name))tn_frame_push(t, kind, sizeof *name); \
+    __attribute__((cleanup(tn_frame_scope_end), unused))                      \
+    tn_frame_scope tn_scope_##name = {t, kind, name}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* ---- Handles: single roots that any attached thread may use ---- */
+
+typedef struct tn_handle tn_handle;
+
+/* A handle keeps the kind that it was made with. */
+TN_API tn_handle *tn_handle_new(tn_thread *t, const void *object);
+TN_API void *tn_handle_get(tn_thread *t, const tn_handle *handle);
+TN_API void tn_handle_set(tn_thread *t, tn_handle *handle, const void *object);
+TN_API tn_handle *tn_handle_new_value(tn_thread *t, tn_value value);
+TN_API tn_value tn_handle_get_value(tn_thread *t, const tn_handle *handle);
+TN_API void tn_handle_set_value(tn_thread *t, tn_handle *handle, tn_value value);
+TN_API void tn_handle_free(tn_thread *t, tn_handle *handle);
+
+/* ---- Roots in your own memory. `name` is copied, for the verifier and heap dumps ---- */
+
+typedef struct tn_roots tn_roots;
+typedef struct tn_visitor tn_visitor;
+
+/* Calls tn_visit() for each of its slots. It runs inside collections, on any thread, and perhaps
+ * several times in one: it must present the same slots each time, and not read them. Presenting a
+ * slot twice is harmless. It may call nothing else in the library, nor take a lock that a thread
+ * holds across a call that may collect. */
+typedef void tn_roots_fn(void *context, tn_visitor *visitor);
+
+TN_API void tn_visit(tn_visitor *visitor, tn_kind kind, void *slots, size_t count);
+
+TN_API tn_roots *tn_roots_add_range(tn_thread *t, const char *name, tn_kind kind, void *slots,
+                                    size_t count);
+TN_API tn_roots *tn_roots_add_callback(tn_thread *t, const char *name, tn_roots_fn *callback,
+                                       void *context);
+
+/* Code roots: slots that rarely change, such as a JIT's constants. A pause skips them unless they
+ * can point into what it collects. After writing one, call tn_roots_changed() before anything that
+ * may collect. */
+TN_API tn_roots *tn_roots_add_code(tn_thread *t, const char *name, tn_kind kind, void *slots,
+                                   size_t count);
+TN_API void tn_roots_changed(tn_thread *t, tn_roots *roots);
+
+TN_API void tn_roots_remove(tn_thread *t, tn_roots *roots);
+
+/* ---- Pins: a pinned object stays alive and keeps its address. Pins are counted ---- */
+
+TN_API bool tn_pin(tn_thread *t, const void *object);
+/* Fails if the object is not pinned. */
+TN_API bool tn_unpin(tn_thread *t, const void *object);
+
+#endif

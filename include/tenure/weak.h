@@ -1,0 +1,61 @@
+/* References that do not keep an object alive. Once it is no longer strongly reachable:
+ *
+ *   1. weak references to it are cleared, and soft ones if idle for long or memory is short;
+ *   2. if it is finalizable, it comes back to life and its final reference is enqueued;
+ *   3. if it is still dead, phantom references, weak handles and ephemerons are cleared.
+ *
+ * References, queues and ephemerons are heap objects: they move, and need roots. The functions that
+ * make them may collect, keep their own arguments alive meanwhile, and return NULL on failure. */
+#ifndef TENURE_WEAK_H
+#define TENURE_WEAK_H
+
+#include <tenure/base.h>
+
+typedef struct tn_reference tn_reference;
+typedef struct tn_queue tn_queue;
+typedef struct tn_ephemeron tn_ephemeron;
+typedef struct tn_weak_handle tn_weak_handle;
+
+typedef enum tn_strength {
+    TN_SOFT = 0,
+    TN_WEAK = 1,
+    TN_FINAL = 2, /* needs a queue, and keeps itself alive until it is enqueued or cleared */
+    TN_PHANTOM = 3,
+    TN_STRENGTH_OPEN = 0x7fffffff
+} tn_strength;
+
+/* When the collector clears a reference that is itself reachable, it appends it to `queue`, once.
+ * `attachment` is held strongly, to say what to clean up. Both may be NULL. May collect. */
+TN_API tn_reference *tn_reference_new(tn_thread *t, tn_strength strength, const void *referent,
+                                      tn_queue *queue, const void *attachment);
+/* NULL once cleared, and always for a phantom reference. A final reference that has been enqueued
+ * holds its referent strongly. */
+TN_API void *tn_reference_get(tn_thread *t, tn_reference *reference);
+TN_API void *tn_reference_attachment(tn_thread *t, tn_reference *reference);
+/* Clears it without enqueuing it; for a final reference, this cancels finalization. */
+TN_API void tn_reference_clear(tn_thread *t, tn_reference *reference);
+
+/* May collect. */
+TN_API tn_queue *tn_queue_new(tn_thread *t);
+/* Takes the oldest reference, or returns NULL. */
+TN_API tn_reference *tn_queue_poll(tn_thread *t, tn_queue *queue);
+/* The same, but waits for one; for ever if `timeout_ms` is negative. May collect. */
+TN_API tn_reference *tn_queue_wait(tn_thread *t, tn_queue *queue, int64_t timeout_ms);
+
+/* An ephemeron holds its value only while its key is reachable by other means; after that, key and
+ * value read as zero. Its value is a pointer or a tn_value, as it was made. Both may collect. */
+TN_API tn_ephemeron *tn_ephemeron_new(tn_thread *t, const void *key, const void *object);
+TN_API tn_ephemeron *tn_ephemeron_new_value(tn_thread *t, const void *key, tn_value value);
+TN_API void *tn_ephemeron_key(tn_thread *t, tn_ephemeron *ephemeron);
+TN_API void *tn_ephemeron_get(tn_thread *t, tn_ephemeron *ephemeron);
+TN_API tn_value tn_ephemeron_get_value(tn_thread *t, tn_ephemeron *ephemeron);
+/* These do nothing once the key is gone. */
+TN_API void tn_ephemeron_set(tn_thread *t, tn_ephemeron *ephemeron, const void *object);
+TN_API void tn_ephemeron_set_value(tn_thread *t, tn_ephemeron *ephemeron, tn_value value);
+
+/* A weak reference outside the heap, as an intern table needs. It does not move. */
+TN_API tn_weak_handle *tn_weak_handle_new(tn_thread *t, const void *object);
+TN_API void *tn_weak_handle_get(tn_thread *t, const tn_weak_handle *handle);
+TN_API void tn_weak_handle_free(tn_thread *t, tn_weak_handle *handle);
+
+#endif

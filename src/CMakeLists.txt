@@ -1,0 +1,28 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+
+add_library(tenure_objects OBJECT ${sources})
+set_target_properties(tenure_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      C_VISIBILITY_PRESET hidden)
+target_include_directories(tenure_objects PRIVATE . ../include)
+target_compile_definitions(tenure_objects PRIVATE TN_VERSION="${PROJECT_VERSION}")
+# The collector sees objects as words, whatever types the program gave them.
+target_compile_options(tenure_objects PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
+
+add_library(tenure_static STATIC $<TARGET_OBJECTS:tenure_objects>)
+add_library(tenure_shared SHARED $<TARGET_OBJECTS:tenure_objects>)
+set_target_properties(tenure_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+foreach(library IN ITEMS tenure_static tenure_shared)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME tenure
+                          ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_include_directories(${library} INTERFACE
+                               $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${library} PUBLIC Threads::Threads)
+endforeach()
+
+# For tests that reach past the public API.
+add_library(tenure_internals INTERFACE)
+target_include_directories(tenure_internals INTERFACE .)
+target_compile_options(tenure_internals INTERFACE -fno-strict-aliasing)
+target_link_libraries(tenure_internals INTERFACE tenure_static)

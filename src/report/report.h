@@ -1,0 +1,38 @@
+/* Turns event records into logs, counters and calls of the embedder's listener. Any thread may
+ * report; a lock keeps one report apart from the next. Reporting never fails. */
+#ifndef TN_REPORT_REPORT_H
+#define TN_REPORT_REPORT_H
+
+#include <tenure/heap.h>
+
+#include "base/event.h"
+
+struct tn_flags;
+struct tn_reporter;
+
+/* `flags` outlives the reporter. `epoch_ns` is the CLOCK_MONOTONIC time that records count from. */
+struct tn_reporter *tn_reporter_create(const struct tn_flags *flags, const tn_config *config,
+                                       uint64_t epoch_ns, const struct tn_usage *initial,
+                                       tn_error *error);
+/* Logs the exit summary first. */
+void tn_reporter_destroy(struct tn_reporter *reporter, const struct tn_usage *final);
+
+/* Whether anything prints CPU times, which cost a system call to measure. */
+bool tn_reporter_wants_cpu_time(const struct tn_reporter *reporter);
+void tn_reporter_set_listener(struct tn_reporter *reporter, tn_listener_fn *listener,
+                              void *context);
+
+void tn_report_pause(struct tn_reporter *reporter, const struct tn_pause_record *pause);
+void tn_report_phase(struct tn_reporter *reporter, const struct tn_phase_record *phase);
+void tn_report_safepoint(struct tn_reporter *reporter, const struct tn_safepoint_record *safepoint);
+
+/* Between pauses, for the live counters. Called only under UsePerfData, as eden fills. */
+void tn_report_usage(struct tn_reporter *reporter, const struct tn_usage *usage);
+
+/* A line of its own in the GC log, or where that would go, such as "Dumping heap to ...". */
+TN_PRINTF(2) void tn_report_line(struct tn_reporter *reporter, const char *format, ...);
+
+/* In the child of a fork, in which other threads' locks are still held. */
+void tn_reporter_after_fork(struct tn_reporter *reporter);
+
+#endif
