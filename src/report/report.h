@@ -24,6 +24,8 @@ void tn_reporter_set_listener(struct tn_reporter *reporter, tn_listener_fn *list
 
 void tn_report_pause(struct tn_reporter *reporter, const struct tn_pause_record *pause);
 void tn_report_phase(struct tn_reporter *reporter, const struct tn_phase_record *phase);
+/* Before the pauses of a safepoint, whose span will start at `request_ns`. */
+void tn_report_stopping(struct tn_reporter *reporter, uint64_t request_ns);
 void tn_report_safepoint(struct tn_reporter *reporter, const struct tn_safepoint_record *safepoint);
 
 /* Between pauses, for the live counters. Called only under UsePerfData, as eden fills. */

@@ -1,0 +1,219 @@
+#include "report/output.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/check.h"
+#include "os/file.h"
+#include "os/host.h"
+#include "report/text.h"
+
+/* Longer than any path that the system accepts, so that a name cut short here is refused there. */
+#define NAME_BYTES (PATH_MAX + 32)
+
+struct file_name {
+    char text[NAME_BYTES];
+};
+
+static bool is_jdk8(const struct tn_output *output) { return output->settings.command_line; }
+
+static void warn_once(struct tn_output *output, const char *verb, const char *name) {
+    if (!output->warned) tn_warn("cannot %s the GC log %s: %s", verb, name, strerror(errno));
+    output->warned = true;
+}
+
+static size_t send_bytes(struct tn_output *output, const char *text, size_t length) {
+    const struct tn_output_settings *settings = &output->settings;
+    if (settings->destination == TN_TO_FILE) return tn_file_write(output->file, text, length);
+    if (settings->destination == TN_TO_STDERR) return tn_file_write_in_order(stderr, text, length);
+    if (!settings->callback) return tn_file_write_in_order(stdout, text, length);
+    settings->callback(settings->callback_context, text, length);
+    return length;
+}
+
+static void send_lines(struct tn_output *output, const char *text, size_t length) {
+    static const char *const streams[] = {"on standard output", "on standard error"};
+    enum tn_destination destination = output->settings.destination;
+    if (destination == TN_TO_FILE && output->file < 0) return;
+    if (output->torn) output->torn = send_bytes(output, "\n", 1) == 0;
+    size_t done = output->torn ? 0 : send_bytes(output, text, length);
+    output->written += done;
+    if (done == length) return;
+    if (done > 0) output->torn = text[done - 1] != '\n';
+    warn_once(output, "write", destination == TN_TO_FILE ? output->path : streams[destination]);
+}
+
+/* A line of the form "<before><date><after>". */
+TN_PRINTF(3)
+static void send_dated_line(struct tn_output *output, const char *before, const char *after, ...) {
+    char bytes[NAME_BYTES + 128];
+    struct tn_text line = TN_TEXT_IN(bytes);
+    tn_text_add(&line, "%s", before);
+    tn_text_add_date(&line, tn_host_time().calendar_ns, TN_DATE_PLAIN);
+    va_list arguments;
+    va_start(arguments, after);
+    tn_text_add_list(&line, after, arguments);
+    va_end(arguments);
+    send_lines(output, line.bytes, line.length);
+}
+
+/* Tools know the first line by its first word. */
+static void send_jdk8_header(struct tn_output *output) {
+    char bytes[256];
+    struct tn_text header = TN_TEXT_IN(bytes);
+    struct tn_host_memory memory = tn_host_memory();
+    tn_text_add(&header, "OpenJDK 8 log format, written by Tenure %s\n", TN_VERSION);
+    tn_text_add(&header,
+                "Memory: %" PRIu64 "k page, physical %" PRIu64 "k(%" PRIu64 "k free), swap %" PRIu64
+                "k(%" PRIu64 "k free)\n",
+                memory.page / TN_KB, memory.physical / TN_KB, memory.free_physical / TN_KB,
+                memory.swap / TN_KB, memory.free_swap / TN_KB);
+    send_lines(output, header.bytes, header.length);
+    send_lines(output, output->settings.command_line, strlen(output->settings.command_line));
+}
+
+/* Unified logging pads the numbers to one width. */
+static struct file_name numbered(const struct tn_output *output, unsigned number,
+                                 const char *suffix) {
+    struct file_name name;
+    int width = is_jdk8(output) ? 1 : snprintf(NULL, 0, "%u", output->settings.file_count - 1);
+    tn_text_add(&TN_TEXT_IN(name.text), "%s.%0*u%s", output->path, width, number, suffix);
+    return name;
+}
+
+static void close_file(struct tn_output *output) {
+    int file = output->file;
+    output->file = -1;
+    if (file >= 0) tn_file_close(file);
+}
+
+static void start_file(struct tn_output *output, const char *path) {
+    close_file(output);
+    output->file = tn_file_create_log(path);
+    if (output->file < 0) warn_once(output, "open", path);
+    output->written = 0;
+    output->torn = false;
+}
+
+/* JDK 8 writes F.i.current, and saves it as F.i when it is full. */
+static void start_numbered_file(struct tn_output *output) {
+    start_file(output, numbered(output, output->number, ".current").text);
+}
+
+static void rotate_jdk8(struct tn_output *output) {
+    if (output->settings.file_count == 1) {
+        char bytes[NAME_BYTES + 32];
+        tn_text_add(&TN_TEXT_IN(bytes), "File  %s rotated at ", output->path + output->name_start);
+        start_file(output, output->path);
+        send_dated_line(output, bytes, "\n");
+    } else {
+        struct file_name saved = numbered(output, output->number, "");
+        send_dated_line(output, "", " GC log file has reached the maximum size. Saved as %s\n",
+                        saved.text + output->name_start);
+        if (rename(numbered(output, output->number, ".current").text, saved.text) != 0)
+            warn_once(output, "rotate", saved.text);
+        output->number = (output->number + 1) % output->settings.file_count;
+        saved = numbered(output, output->number, "");
+        remove(saved.text);
+        start_numbered_file(output);
+        send_dated_line(output, "", " GC log file created %s\n", saved.text + output->name_start);
+    }
+    send_jdk8_header(output);
+}
+
+/* Unified logging writes F, and saves it as F.i. If it cannot be saved, it must not be emptied. */
+static bool save_unified_file(struct tn_output *output) {
+    if (rename(output->path, numbered(output, output->number, "").text) != 0 && errno != ENOENT) {
+        warn_once(output, "rotate", output->path);
+        return false;
+    }
+    output->number = (output->number + 1) % output->settings.file_count;
+    return true;
+}
+
+/* The first number not in use, or else that of the oldest file. */
+static unsigned next_unified_number(const struct tn_output *output) {
+    unsigned oldest = 0;
+    uint64_t oldest_ns = UINT64_MAX;
+    for (unsigned number = 0; number < output->settings.file_count; number++) {
+        struct tn_file_status status = tn_file_status(numbered(output, number, "").text);
+        if (status.kind == TN_FILE_MISSING) return number;
+        if (status.modified_ns < oldest_ns) {
+            oldest = number;
+            oldest_ns = status.modified_ns;
+        }
+    }
+    return oldest;
+}
+
+static void start_first_file(struct tn_output *output) {
+    struct tn_output_settings *settings = &output->settings;
+    struct tn_text path = {.bytes = output->path, .capacity = NAME_BYTES};
+    output->path[0] = '\0';
+    if (settings->pattern[0] != '/') tn_file_working_folder(output->path, PATH_MAX);
+    path.length = output->name_start = strlen(output->path);
+    tn_text_add_file_name(&path, settings->pattern, is_jdk8(output) ? "pid" : "");
+
+    enum tn_file_kind existing = tn_file_status(output->path).kind;
+    if (existing == TN_FILE_SPECIAL || existing == TN_FILE_FOLDER) settings->file_count = 0;
+    output->number = is_jdk8(output) ? 0 : next_unified_number(output);
+    if (is_jdk8(output) && settings->file_count > 1)
+        start_numbered_file(output);
+    else if (is_jdk8(output) || !settings->file_count || existing == TN_FILE_MISSING ||
+             save_unified_file(output))
+        start_file(output, output->path);
+}
+
+bool tn_output_open(struct tn_output *output, struct tn_output_settings settings) {
+    /* Opened by name, a stream that was redirected to a file would be emptied. */
+    if (settings.pattern && strcmp(settings.pattern, "/dev/stdout") == 0)
+        settings.destination = TN_TO_STDOUT;
+    if (settings.pattern && strcmp(settings.pattern, "/dev/stderr") == 0)
+        settings.destination = TN_TO_STDERR;
+    *output = (struct tn_output){.settings = settings, .file = -1};
+    if (settings.destination == TN_TO_FILE) {
+        output->path = malloc(NAME_BYTES);
+        if (!output->path) return false;
+        start_first_file(output);
+    }
+    if (is_jdk8(output)) send_jdk8_header(output);
+    return true;
+}
+
+void tn_output_close(struct tn_output *output) {
+    if (!output->path) return;
+    close_file(output);
+    free(output->path);
+    output->path = NULL;
+}
+
+static bool is_due_to_rotate(const struct tn_output *output) {
+    const struct tn_output_settings *settings = &output->settings;
+    return settings->destination == TN_TO_FILE && settings->file_count && settings->file_bytes &&
+           output->written >= settings->file_bytes;
+}
+
+void tn_output_write(struct tn_output *output, const char *text, size_t length) {
+    if (length == 0) return;
+    if (is_due_to_rotate(output)) {
+        if (is_jdk8(output))
+            rotate_jdk8(output);
+        else if (save_unified_file(output))
+            start_file(output, output->path);
+    }
+    send_lines(output, text, length);
+}
+
+void tn_output_after_fork(struct tn_output *output) {
+    if (output->settings.destination != TN_TO_FILE) return;
+    if (!strstr(output->settings.pattern, "%p")) {
+        output->settings.file_count = 0;
+        return;
+    }
+    close_file(output);
+    start_first_file(output);
+    if (is_jdk8(output)) send_jdk8_header(output);
+}
