@@ -9,6 +9,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"flags", flags_command, "show the final value of each flag, and where it came from"},
     {NULL, NULL, NULL},
 };
 

@@ -2,12 +2,14 @@
 #ifndef TN_FLAGS_FLAGS_H
 #define TN_FLAGS_FLAGS_H
 
-#include <tenure/heap.h>
+#include <tenure/flags.h>
 
 #include "base/compiler.h"
 
 /* ParNew before Serial's old generation is TN_SERIAL with UseParNewGC. */
 enum tn_collector_kind { TN_SERIAL, TN_PARALLEL, TN_CMS, TN_G1 };
+
+enum tn_flag_source { TN_FROM_OPTIONS, TN_FROM_ARGUMENTS, TN_FROM_ENVIRONMENT, TN_FLAG_SOURCES };
 
 enum tn_flag_id {
 #define FLAG(name, ...) TN_FLAG_##name,
@@ -34,16 +36,20 @@ struct tn_flags {
     const char *log_path; /* of -Xloggc, unexpanded; or NULL */
     const char **xlog;    /* each -Xlog argument, whole and in order */
     size_t xlog_count;
+    size_t class_space_reserved; /* CompressedClassSpaceSize before MaxMetaspaceSize cut it */
 
     bool given[TN_FLAG_COUNT];
     const char *reason[TN_FLAG_COUNT]; /* why ergonomics set or changed the value; or NULL */
-    char **words;                      /* of all sources; every string above points into them */
+    char **warnings;
+    size_t warning_count;
+    char **words[TN_FLAG_SOURCES]; /* given strings point into them */
 };
 
 /* Whether the user set it, by name or by -Xmx and the like. It may have been rounded since. */
 #define TN_FLAG_GIVEN(flags, name) ((flags)->given[TN_FLAG_##name])
 
-/* On failure there is nothing to destroy. */
+/* Also prints the warnings, and the flags if they ask for it. On failure nothing is printed and
+ * there is nothing to destroy. */
 bool tn_flags_configure(struct tn_flags *flags, const tn_config *config, tn_error *error);
 void tn_flags_destroy(struct tn_flags *flags);
 

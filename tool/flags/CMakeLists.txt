@@ -1,0 +1,1 @@
+target_sources(tenure_tool PRIVATE command.c pasted.c show.c)
