@@ -21,6 +21,12 @@ foreach(library IN ITEMS tenure_static tenure_shared)
     target_link_libraries(${library} PUBLIC Threads::Threads)
 endforeach()
 
+# The same names whether the project is installed or built inside another.
+set_target_properties(tenure_shared PROPERTIES EXPORT_NAME tenure)
+set_target_properties(tenure_static PROPERTIES EXPORT_NAME static)
+add_library(tenure::tenure ALIAS tenure_shared)
+add_library(tenure::static ALIAS tenure_static)
+
 # For tests that reach past the public API.
 add_library(tenure_internals INTERFACE)
 target_include_directories(tenure_internals INTERFACE .)

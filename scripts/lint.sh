@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs every formatter and linter, on a build/ that has tests and benchmarks, as `make lint` makes.
+# With --fix-format, it only rewrites the C and C++ files.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+# files PATTERN...: the project's own files, separated by NULs.
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+if [[ ${1:-} == --fix-format ]]; then
+    files '*.c' '*.h' '*.cpp' | xargs -0 clang-format -i
+    exit
+fi
+
+format() { files '*.c' '*.h' '*.cpp' | xargs -0 clang-format --dry-run --Werror; }
+tidy() {
+    files '*.c' '*.cpp' | xargs -0 -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2>&1 |
+        sed -E '/^[0-9]+ warnings? generated/d'
+}
+shell() { files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR; }
+python() { files '*.py' | xargs -0 --no-run-if-empty flake8 --max-line-length=100; }
+manual() { files '*.1' | xargs -0 --no-run-if-empty mandoc -T lint -W warning; }
+
+shopt -s nullglob
+failed=()
+for check in format shell python manual .ci/lint.d/*.sh tidy; do
+    echo "lint: $check"
+    "$check" || failed+=("$check")
+done
+((${#failed[@]} == 0)) || {
+    echo "lint failed: ${failed[*]}" >&2
+    exit 1
+}
