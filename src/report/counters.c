@@ -10,6 +10,7 @@
 #include "base/check.h"
 #include "flags/flags.h"
 #include "os/counter_file.h"
+#include "os/host.h"
 
 #define FILE_BYTES (8 * TN_KB)
 #define CAUSE_BYTES 80
@@ -41,6 +42,7 @@ struct tn_counters {
     struct tn_counter_file file;
     size_t cursor; /* the offset of the next entry, during publish() */
     struct tn_usage usage;
+    uint64_t created_ms; /* since 1970 */
     uint64_t now_ns, pauses[PAUSE_CLASSES], pause_ns[PAUSE_CLASSES];
     enum tn_cause last_cause;
     size_t threshold, desired_survivor_bytes;
@@ -158,6 +160,7 @@ static void put_process(struct tn_counters *counters) {
     put_string(counters, "java.property.java.vm.version", sizeof TN_VERSION, TN_VERSION);
     put_string(counters, "java.rt.vmArgs", 1, "");
     put_string(counters, "java.rt.vmFlags", 1, "");
+    put_number(counters, "sun.rt.", "createVmBeginTime", UNITS_NONE, counters->created_ms);
     put_number(counters, "sun.os.hrt.", "frequency", UNITS_HERTZ, 1000000000);
     put_number(counters, "sun.os.hrt.", "ticks", UNITS_TICKS, counters->now_ns);
 }
@@ -168,8 +171,7 @@ static void publish(struct tn_counters *counters) {
     put_process(counters);
     put_heap(counters);
     put_metaspace(counters, "sun.gc.metaspace.", &counters->usage.metaspace);
-    if (counters->flags->UseCompressedClassPointers)
-        put_metaspace(counters, "sun.gc.compressedclassspace.", &counters->usage.class_space);
+    put_metaspace(counters, "sun.gc.compressedclassspace.", &counters->usage.class_space);
     put_pauses(counters);
     put_number(counters, "sun.gc.policy.", "tenuringThreshold", UNITS_NONE, counters->threshold);
     put_number(counters, "sun.gc.policy.", "maxTenuringThreshold", UNITS_NONE,
@@ -204,6 +206,7 @@ struct tn_counters *tn_counters_create(const struct tn_flags *flags,
     }
     *counters = (struct tn_counters){.flags = flags,
                                      .usage = *initial,
+                                     .created_ms = tn_host_time().calendar_ns / TN_NS_PER_MS,
                                      .last_cause = TN_CAUSE_NONE,
                                      .threshold = flags->MaxTenuringThreshold};
     tn_process_command(counters->command, sizeof counters->command);
