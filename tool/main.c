@@ -10,6 +10,7 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"flags", flags_command, "show the final value of each flag, and where it came from"},
+    {"analyze", analyze_command, "say what happened in a GC log, and what to do about it"},
     {NULL, NULL, NULL},
 };
 

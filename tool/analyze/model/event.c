@@ -1,0 +1,75 @@
+#include "model/event.h"
+
+#define NO_CHANGE \
+    { ABSENT, ABSENT, ABSENT }
+
+const struct event blank_event = {
+    .gc_id = ABSENT,
+    .start = {ABSENT, ABSENT, 0},
+    .reaching_ns = ABSENT,
+    .user_ms = ABSENT,
+    .sys_ms = ABSENT,
+    .real_ms = ABSENT,
+    .sizes = {NO_CHANGE, NO_CHANGE, NO_CHANGE, NO_CHANGE, NO_CHANGE},
+    .threshold = ABSENT,
+    .max_threshold = ABSENT,
+    .desired_survivor_bytes = ABSENT,
+};
+
+static const struct {
+    const char *id, *title;
+} collectors[COLLECTOR_COUNT] = {
+    [COLLECTOR_UNKNOWN] = {"unknown", "Unknown collector"},
+    [COLLECTOR_SERIAL] = {"serial", "Serial"},
+    [COLLECTOR_PARALLEL] = {"parallel", "Parallel"},
+    [COLLECTOR_CMS] = {"cms", "CMS"},
+    [COLLECTOR_G1] = {"g1", "G1"},
+    [COLLECTOR_SHENANDOAH] = {"shenandoah", "Shenandoah"},
+    [COLLECTOR_ZGC] = {"zgc", "ZGC"},
+};
+
+const char *collector_id(enum collector collector) { return collectors[collector].id; }
+const char *collector_title(enum collector collector) { return collectors[collector].title; }
+
+const char *kind_id(enum pause_kind kind) {
+    static const char *const ids[KIND_COUNT] = {
+        [KIND_NONE] = "",
+        [KIND_YOUNG] = "young",
+        [KIND_YOUNG_INITIAL_MARK] = "young-initial-mark",
+        [KIND_MIXED] = "mixed",
+        [KIND_FULL] = "full",
+        [KIND_INITIAL_MARK] = "initial-mark",
+        [KIND_REMARK] = "remark",
+        [KIND_CLEANUP] = "cleanup",
+        [KIND_DEGENERATED] = "degenerated",
+        [KIND_INIT_MARK] = "init-mark",
+        [KIND_FINAL_MARK] = "final-mark",
+        [KIND_INIT_UPDATE_REFS] = "init-update-refs",
+        [KIND_FINAL_UPDATE_REFS] = "final-update-refs",
+        [KIND_FINAL_ROOTS] = "final-roots",
+        [KIND_MARK_START] = "mark-start",
+        [KIND_MARK_END] = "mark-end",
+        [KIND_RELOCATE_START] = "relocate-start",
+        [KIND_OTHER] = "other",
+    };
+    return ids[kind];
+}
+
+void event_add_phase(struct event *event, name_id name, int64_t us) {
+    struct phase phase = {(uint32_t)least(us, UINT32_MAX), name};
+    if (event->phase_count < MAX_PHASES) {
+        event->phases[event->phase_count++] = phase;
+        return;
+    }
+    struct phase *shortest = event->phases;
+    for (int i = 1; i < MAX_PHASES; i++)
+        if (event->phases[i].us < shortest->us) shortest = &event->phases[i];
+    if (phase.us > shortest->us) *shortest = phase;
+}
+
+const struct phase *event_main_phase(const struct event *event) {
+    const struct phase *longest = NULL;
+    for (int i = 0; i < event->phase_count; i++)
+        if (!longest || event->phases[i].us > longest->us) longest = &event->phases[i];
+    return longest && longest->us * INT64_C(4000) > event->duration_ns ? longest : NULL;
+}

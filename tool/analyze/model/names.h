@@ -1,0 +1,52 @@
+/* Causes, phases and other names, each kept once and known by number.
+ *
+ * Names are equal if they differ only in case or white space, so a mangled excerpt gives HotSpot's
+ * own spelling. The names that carry a meaning, the vocabulary, come first. */
+#ifndef TENURE_ANALYZE_NAMES_H
+#define TENURE_ANALYZE_NAMES_H
+
+#include "model/event.h"
+
+enum { MAX_NAMES = 4096, MAX_NAME_BYTES = 80 };
+
+/* The names that code refers to. */
+enum {
+    NAME_NONE,
+    NAME_OVERFLOW, /* stands for every name after the first MAX_NAMES */
+    NAME_CUT_OFF,
+    NAME_NO_OPENING,
+    NAME_IMPOSSIBLE_TIME,
+    NAME_LINE_TOO_LONG,
+    NAME_DAMAGED_FILE,
+    NAME_OTHER,
+    NAME_OTHER_UNLISTED,
+    NAME_CMS_FINAL_REMARK,
+    NAME_LAST_DITCH,
+};
+
+enum term_role {
+    TERM_PLAIN,     /* a cause when in brackets after a title, else a phase */
+    TERM_QUALIFIER, /* in brackets after a title, but not a cause */
+    TERM_SUM,       /* a phase that only adds up other phases */
+};
+
+/* What a name says about the event that it appears in. */
+struct term {
+    const char *text;
+    enum pause_kind kind;
+    uint32_t flags;
+    enum space space;
+    enum collector collector;
+    bool is_guess; /* the collector is only the usual partner of this generation */
+    enum term_role role;
+};
+
+struct names *names_create(void);
+void names_destroy(struct names *names);
+name_id names_intern(struct names *names, const char *start, const char *end);
+const char *names_text(const struct names *names, name_id name);
+
+/* All zeroes for a name outside the vocabulary. */
+const struct term *name_meaning(name_id name);
+
+#endif

@@ -1,0 +1,410 @@
+/* The grammar of HotSpot's GC logs, for re2c.
+ *
+ * Tokens are found anywhere in a line, so prefixes, a program's own output and other threads'
+ * records may stand between them. 'Single-quoted' words match in any case, and white space within
+ * a token may hold line breaks: that is how excerpts from web pages are read.
+ *
+ * Invariant [linear]: no rule can run, and then fail, over text from which it could start again.
+ * Names and groups stop at the next bracket, and runs of letters or digits are skipped whole. */
+#include "read/lexer.h"
+
+#include <string.h>
+
+/*!re2c
+    re2c:api:style = free-form;
+    re2c:define:YYCTYPE = "unsigned char";
+    re2c:define:YYCURSOR = at;
+    re2c:define:YYMARKER = marker;
+    re2c:yyfill:enable = 0;
+    re2c:tags = 1;
+
+    digit = [0-9];
+    alpha = [A-Za-z];
+    blank = [ \t\r] | "\xC2\xA0";
+    b     = blank*;
+    s     = (blank | "\n")*;
+    S     = (blank | "\n")+;
+    eol   = b [\n[\\];  // or where a line break was lost, or is escaped
+
+    whole     = digit+;
+    number    = whole ([.,] whole)?;
+    fraction  = whole [.,] whole;
+    size      = number " "? [BKMGTbkmgt] [Bb]?;
+    capacity  = s "(" size ")";
+    arrow     = s "-" s (">" | "&gt;" | "\\u003e") s;
+    change    = size capacity? arrow size capacity?;
+    share     = size s "(" whole "%)";
+    millis    = number s 'ms';
+    seconds   = "," s fraction s ('secs' | 'sec') s "]";
+
+    day       = digit{4} "-" digit{2} "-" digit{2};
+    clock     = digit{2} ":" digit{2} ":" digit{2};
+    zone      = [+-] digit{2} ":"? digit{2} | 'Z';
+    date      = day 'T' clock [.,] digit{3} zone;
+    uptime    = whole [.,] digit{3};
+
+    inner     = [^()[\]\x00];
+    group     = "(" inner* ("(" inner* ")" inner*)? ")";
+    groups    = (s group)*;
+    words     = alpha [A-Za-z&/ -]*;
+    wrapped   = alpha ([A-Za-z&/ \r\n-] | "\xC2\xA0")*;
+    skipped   = [^[\n\x00]*;
+
+    young     = 'DefNew' | 'AS'? 'ParNew';
+    old       = 'Tenured' | 'AS'? 'CMS';
+    space     = 'PSYoungGen' | 'PSOldGen' | 'ParOldGen' | 'Metaspace';
+    perm      = 'PSPermGen' | ('CMS' S)? 'Perm';
+    trouble   = 'to-space' S ('exhausted' | 'overflow') | 'promotion' S 'failed'
+              | 'concurrent' S 'mode' S ('failure' | 'interrupted');
+    title     = 'Young' | 'Mixed' | 'Full' | 'Initial' S 'Mark' | 'Remark' | 'Cleanup'
+              | 'Degenerated' S 'GC' | ('Init' | 'Final') S ('Mark' | 'Update' S 'Refs' | 'Roots')
+              | 'Mark' S ('Start' | 'End') | 'Relocate' S 'Start';
+    times     = 'user=' number 's'? ","? s 'sys=' number 's'? ","? s 'real=' number;
+*/
+
+/* Rules mark the bounds of a name with @n and @m, and the start of the numbers with @v. */
+#define LOCALS                                                  \
+    const char *at = lexer->at, *start = at, *marker = NULL;    \
+    const char *n = NULL, *m = NULL, *v = NULL;                 \
+    (void)start, (void)marker, (void)n, (void)m, (void)v
+
+#define SKIP(kind) return (lexer->at = at, kind)
+#define FOUND(kind) return found(lexer, kind, start, start, start, at)
+#define NAMED(kind) return found(lexer, kind, n, m, m, at)
+#define NAMED_THEN(kind) return found(lexer, kind, n, m, v, at)
+#define STAMP(field, from) return (lexer->token.field = (struct span){from, at}, lexer->at = at, TOKEN_STAMP)
+
+static inline enum token_kind found(struct lexer *lexer, enum token_kind kind, const char *name,
+                                    const char *name_end, const char *values, const char *end) {
+    lexer->token.name = (struct span){name, name_end};
+    lexer->token.groups = (struct span){name_end, values};
+    lexer->token.values = (struct span){values, end};
+    lexer->at = end;
+    return kind;
+}
+
+/* Passes the rest of a bracket. Most of a G1 log's bytes go by here, so the automaton does not. */
+static inline void pass_bracket(struct lexer *lexer) {
+    if (lexer->at >= lexer->line_end) return;
+    const char *close = memchr(lexer->at, ']', (size_t)(lexer->line_end - lexer->at));
+    lexer->at = close ? close + 1 : lexer->line_end;
+}
+
+/*!rules:re2c:tenuring
+    'Desired' S 'survivor' S 'size' S whole S 'bytes,' S 'new' S 'threshold' S whole S '(max'
+        (S 'threshold')? S whole ")"                    { FOUND(TOKEN_THRESHOLD); }
+    "-" S 'age' S whole ":" s whole S 'bytes' ("," s whole S 'total')?
+                                                        { FOUND(TOKEN_AGE); }
+    'Allocation' S 'Stall' S group S @v fraction s 'ms'
+                                                        { n = m = v; NAMED(TOKEN_STALL); }
+*/
+
+/* After the title of a pause or a concurrent phase: its bracketed words, and how it ended if it
+ * has. Returns `ended`, or `begun`. */
+static enum token_kind lex_outcome(struct lexer *lexer, enum token_kind begun,
+                                   enum token_kind ended) {
+    LOCALS;
+    n = lexer->token.name.at;
+    m = lexer->token.name.end;
+    /*!stags:re2c:outcome format = "const char *@@ = NULL;"; */
+    /*!local:re2c:outcome
+        groups @v (s change)? ","? S fraction s 'ms'    { NAMED_THEN(ended); }
+        groups s @v share arrow share (S fraction 's')? { NAMED_THEN(TOKEN_COLLECTION); }
+        (b group)* b ("=" | whole " us")                { SKIP(TOKEN_UNUSED); }  // statistics
+        (b group)*                                      { v = at; NAMED_THEN(begun); }
+    */
+}
+
+/* In a unified log, a phase of any name: JVMs keep adding them. */
+static enum token_kind lex_unified_phase(struct lexer *lexer) {
+    LOCALS;
+    /*!stags:re2c:unified_phase format = "const char *@@ = NULL;"; */
+    /*!local:re2c:unified_phase
+        phase = ('Phase ' digit ": ")? words digit?;
+
+        @n phase @m ":"? " "+ @v fraction " "? 'ms' / eol   { NAMED_THEN(TOKEN_PHASE_MS); }
+        @n phase @m '(ms):' b 'Min:' b number "," b 'Avg:' b @v number
+                                                        { NAMED_THEN(TOKEN_PHASE_MS); }
+        ""                                              { SKIP(TOKEN_UNUSED); }
+    */
+}
+
+/* What follows GC(12) in a unified log, or an opening bracket in Shenandoah's log for JDK 8. */
+static enum token_kind lex_message(struct lexer *lexer) {
+    lexer->token.is_unified = true;
+    LOCALS;
+    /*!stags:re2c:message format = "const char *@@ = NULL;"; */
+    /*!local:re2c:message
+        !use:tenuring;
+        word = alpha [A-Za-z-]*;
+
+        'Pause' S @n (title | word (" " word)*) {
+            lexer->token.name = (struct span){n, at};
+            lexer->at = at;
+            return lex_outcome(lexer, TOKEN_PAUSE_START, TOKEN_PAUSE_END);
+        }
+        @n 'Concurrent' S 'Mark' S 'Abort' @m           { NAMED(TOKEN_CONCURRENT); }
+        'Concurrent' S word (" " word)* | ('Garbage' | 'Major' | 'Minor') S 'Collection' {
+            lexer->token.name = (struct span){start, at};
+            lexer->at = at;
+            return lex_outcome(lexer, TOKEN_UNUSED, TOKEN_CONCURRENT);
+        }
+
+        'Capacity:' s size                              { FOUND(TOKEN_CAPACITY); }
+        'Max' S 'Capacity:' s size                      { FOUND(TOKEN_MAX_HEAP); }
+        @n (young | old | space) @m ":" s change        { NAMED(TOKEN_SPACE); }
+        'Old:' s change                                 { FOUND(TOKEN_SWEPT); }
+        @n ('Eden' | 'Survivor' | 'Old' | 'Archive' | 'Humongous') S 'regions' @m ":" s
+            whole arrow whole                           { NAMED(TOKEN_REGIONS); }
+        @n trouble @m                                   { NAMED(TOKEN_QUALIFIER); }
+        times                                           { FOUND(TOKEN_TIMES); }
+
+        ""                                              { return lex_unified_phase(lexer); }
+    */
+}
+
+/* Nothing else on the line matters, unless lines have been joined. */
+static enum token_kind lex_unified(struct lexer *lexer) {
+    enum token_kind kind = lex_message(lexer);
+    if (kind == TOKEN_UNUSED || kind == TOKEN_SPACE || kind == TOKEN_PHASE_MS)
+        lexer->at += strcspn(lexer->at, "[\n");
+    return kind;
+}
+
+/* Without a GC id, the word "Pause" is only believed if a duration follows. */
+static enum token_kind lex_bare_pause(struct lexer *lexer) {
+    enum token_kind kind = lex_message(lexer);
+    return kind == TOKEN_PAUSE_END ? kind : TOKEN_TEXT;
+}
+
+/* After an opening bracket that begins no record: a phase of any name, which JVMs keep adding. */
+static enum token_kind lex_phase(struct lexer *lexer) {
+    LOCALS;
+    /*!stags:re2c:phase format = "const char *@@ = NULL;"; */
+    /*!local:re2c:phase
+        @n wrapped @m ("," s whole S 'refs')* @v seconds { NAMED_THEN(TOKEN_PHASE_SECS); }
+        @n wrapped @m ":" s @v millis ("]" | "," s 'GC' S 'Workers:' s whole "]")
+                                                        { NAMED_THEN(TOKEN_PHASE_MS); }
+
+        // The time of each worker, or the least of them, comes before their average.
+        @n wrapped @m '(ms)' s ":" s ('Min:' s number "," s | (number S)+ ('Sum:' s number "," s)?)
+            'Avg:' s @v number {
+            found(lexer, TOKEN_PHASE_MS, n, m, v, at);
+            pass_bracket(lexer);
+            return TOKEN_PHASE_MS;
+        }
+        wrapped ":" s 'Min:' { lexer->at = at; pass_bracket(lexer); return TOKEN_UNUSED; }
+
+        s @v change s "]"                               { n = m = v; NAMED(TOKEN_SPACE); }
+        ""                                              { SKIP(TOKEN_TEXT); }
+    */
+}
+
+/* After an opening bracket: a record of JDK 8 or before, or a part of one. */
+static enum token_kind lex_record(struct lexer *lexer) {
+    LOCALS;
+    /*!stags:re2c:record format = "const char *@@ = NULL;"; */
+    /*!local:re2c:record
+        @n ('GC' (S ('pause' | 'remark' | 'cleanup'))? | 'Full' S 'GC') @m groups
+                                                        { v = at; NAMED_THEN(TOKEN_OPEN_PAUSE); }
+        @n 'GC' @m / b alpha                            { NAMED(TOKEN_OPEN_DOUBTFUL); }
+        @n young @m / " "+ size arrow                   { NAMED(TOKEN_OPEN_BARE); }
+        @n (young | old | 'GC' S 'ref-proc' | 'Finalize' S 'Marking' | 'Unloading'
+            | 'Rescan' S group | 'weak' S 'refs' S 'processing' | 'class' S 'unloading') @m
+                                                        { NAMED(TOKEN_OPEN_PART); }
+        @n (space | perm) @m s ":" s change s "]"       { NAMED(TOKEN_SPACE); }
+        "1" S 'AS'? @n ('CMS-initial-mark' | 'CMS-remark') @m ":" s size capacity
+                                                        { NAMED(TOKEN_OCCUPANCY); }
+        @n 'YG' S 'occupancy' @m ":" s size capacity    { NAMED(TOKEN_OCCUPANCY); }
+        'Eden:' s size capacity arrow size capacity s 'Survivors:' s size arrow size s
+            'Heap:' s size capacity arrow size capacity { FOUND(TOKEN_G1_SIZES); }
+        'Times:' s times (s 'secs]')?                   { FOUND(TOKEN_TIMES); }
+
+        'AS'? @n 'CMS-concurrent-' [A-Za-z-]+ @m ":" s number "/" @v number s 'secs]'
+                                                        { NAMED_THEN(TOKEN_CMS_PHASE); }
+        'GC' S @n 'concurrent-' [A-Za-z-]+ @m '-end,' s number (s 'sec' 's'?)? "]"
+                                                        { NAMED(TOKEN_G1_PHASE); }
+        'GC' S @n 'concurrent-mark-abort' @m "]"        { NAMED(TOKEN_G1_PHASE); }
+        'AS'? 'CMS-concurrent-'                         { SKIP(TOKEN_UNUSED); }
+        'GC' S ('concurrent-' | 'Worker' S) | 'G1Ergonomics' {
+            lexer->at = at;
+            pass_bracket(lexer);
+            return TOKEN_UNUSED;
+        }
+        "" / ('Pause' S title | 'Concurrent' S alpha)   { return lex_message(lexer); }
+
+        ""                                              { return lex_phase(lexer); }
+    */
+}
+
+/* After an opening bracket. Of two decorators in nanoseconds, uptime is the later. */
+static enum token_kind lex_bracket(struct lexer *lexer) {
+    LOCALS;
+    /*!stags:re2c:bracket format = "const char *@@ = NULL;"; */
+    /*!local:re2c:bracket
+        date "]"                                        { STAMP(date, start); }
+        digit{13} 'ms' b "]"                            { STAMP(epoch_ms, start); }
+        (fraction 's' | whole 'ms') b "]"               { STAMP(uptime, start); }
+        whole 'ns' b "]" {
+            const struct span *uptime = &lexer->token.uptime;
+            if (uptime->at && !memchr(uptime->at, 'n', (size_t)(uptime->end - uptime->at)))
+                SKIP(TOKEN_STAMP);
+            STAMP(uptime, start);
+        }
+        [A-Za-z0-9_.,-]+ s "]" | "gc,"                  { SKIP(TOKEN_STAMP); }
+        "gc" b / "\n"                                   { SKIP(TOKEN_STAMP); }
+
+        ""                                              { return lex_record(lexer); }
+    */
+}
+
+/* Anywhere in a line. */
+static enum token_kind lex_text(struct lexer *lexer) {
+    LOCALS;
+    /*!stags:re2c:text format = "const char *@@ = NULL;"; */
+    /*!local:re2c:text
+        !use:tenuring;
+
+        // Two threads' stamps can run together: 0.1230.124: :
+        date                                            { STAMP(date, start); }
+        uptime{1,2} ":"                                 { STAMP(uptime, start); }
+        uptime{1,2} / day                               { STAMP(uptime, start); }
+        "#" whole ":"                                   { STAMP(gc_id, start); }
+        'GC(' whole ")" b ([YyOo] ":" b)? {
+            lexer->token.gc_id = (struct span){start, at};
+            lexer->at = at;
+            return lex_unified(lexer);
+        }
+        "" / 'Pause' S title                            { return lex_bare_pause(lexer); }
+
+        seconds                                         { FOUND(TOKEN_CLOSE); }
+        change                                          { FOUND(TOKEN_CHANGE); }
+        change S fraction 'ms'                          { FOUND(TOKEN_PAUSE_TAIL); }
+        size capacity                                   { FOUND(TOKEN_OCCUPANCY); }
+        "(" @n (trouble | 'young' | 'mixed' | 'partial' | 'initial-mark') @m ")"
+                                                        { NAMED(TOKEN_QUALIFIER); }
+        "--" / s ('[PSYoungGen' | size arrow | 'Desired' | 'Adaptive' | date | uptime ":")
+                                                        { FOUND(TOKEN_FAILED); }
+
+        'Total' S 'time' S 'for' S 'which' S 'application' S 'threads' S 'were' S 'stopped:' s
+            fraction S 'seconds' ("," S 'Stopping' S 'threads' S 'took:' s fraction S 'seconds')?
+                                                        { FOUND(TOKEN_STOPPED); }
+        'Safepoint' S "\\"? ["] @n [A-Za-z0-9_ ]+ @m "\\"? ["] "," s
+            'Time' S 'since' S 'last:' s whole S 'ns' @v ("," S wrapped ":" s whole S 'ns'){2,}
+                                                        { NAMED_THEN(TOKEN_SAFEPOINT); }
+
+        // The heap, as printed around collections and at exit.
+        'Heap' S 'after' S 'GC' skipped                 { FOUND(TOKEN_HEAP_AFTER); }
+        'Metaspace' S 'used' S size skipped             { FOUND(TOKEN_META_USED); }
+        @n ('garbage-first heap' | 'PSYoungGen' | 'PSOldGen' | 'ParOldGen' | 'PSPermGen'
+            | ('def new' | 'par new' | 'tenured' | 'concurrent mark-sweep') ' generation') @m
+            blank+ 'total' blank+ size skipped ("[0x" skipped)?
+                                                        { NAMED(TOKEN_HEAP_SUMMARY); }
+        "{" | "}"                                       { SKIP(TOKEN_STAMP); }
+        ('Heap before GC' | 'Application time:' | 'CommandLine flags:' | 'Memory:' b whole 'k page'
+            | 'region size' blank+ size "," | ('eden' | 'from' | 'to' | 'object' | 'the' | 'class')
+            blank+ 'space' blank+ ('used' blank+)? size "," ) [^[\n\x00-]* ("[0x" skipped)?
+                                                        { SKIP(TOKEN_UNUSED); }
+
+        // The first lines of a log.
+        part = [^() \n\x00]+;
+        ('OpenJDK' | 'Java HotSpot(TM)') (S [A-Za-z0-9-]+){0,2} S 'VM' S group S 'for' S part S
+            'JRE' (S group)? S "(" @n part @m "),"      { NAMED(TOKEN_BANNER); }
+        'OpenJDK' S whole S 'log' S 'format,' S 'written' S 'by' S @n alpha+ (" " digit [0-9.]*)? @m
+                                                        { NAMED(TOKEN_BANNER); }
+        ('Using' | 'Initializing') S @n ('Serial' | 'Parallel' | 'Concurrent' S 'Mark' S 'Sweep'
+            | 'G1' | 'Shenandoah' | 'The' S 'Z' S 'Garbage' S 'Collector') @m / eol
+                                                        { NAMED(TOKEN_USING); }
+        'GC' S 'log' S 'file' S 'created' | 'rotated at ' day
+                                                        { FOUND(TOKEN_ROTATED); }
+        'Version:' S @n digit part? @m S "(" ('release' | alpha+ 'debug') ")"
+                                                        { NAMED(TOKEN_VERSION); }
+        "-XX:+" @n "Use" [A-Za-z1]+ "GC" @m             { NAMED(TOKEN_COLLECTOR_FLAG); }
+        '-XX:MaxHeapSize=' whole | ('Heap' S)? 'Max' S 'Capacity:' s size
+                                                        { FOUND(TOKEN_MAX_HEAP); }
+        '-XX:Max' ('Metaspace' | 'Perm') 'Size=' whole  { FOUND(TOKEN_MAX_META); }
+        '-XX:MaxGCPauseMillis=' whole                   { FOUND(TOKEN_PAUSE_GOAL); }
+        'Heap' S 'region' S 'size:' s size              { FOUND(TOKEN_REGION_SIZE); }
+        "<" ("verbosegc" | "gc-start" | "gc-op" | "exclusive-start" | "af") " "
+                                                        { FOUND(TOKEN_OPENJ9); }
+
+        alpha+ | whole | "-"+ | [^\n]                   { SKIP(TOKEN_TEXT); }
+    */
+}
+
+/* The name in the prefix that `docker compose logs`, `kubectl logs --prefix` or journald puts on a
+ * line. Other prefixes name nobody, and are passed over as text. */
+static struct span lex_source(struct lexer *lexer) {
+    LOCALS;
+    /*!stags:re2c:source format = "const char *@@ = NULL;"; */
+    /*!local:re2c:source
+        colour  = "\x1B[" [0-9;]* "m";
+        id      = [A-Za-z0-9_] [A-Za-z0-9_.@/-]*;
+        when    = alpha{3} " "+ whole " " clock ("." whole)? | day "T" clock ("." whole)? zone;
+        lead    = "\xEF\xBB\xBF"? colour*;
+
+        lead @n id @m " "+ "|" colour*                  { lexer->at = at; return (struct span){n, m}; }
+        lead "[" @n "pod/" id @m "] "                   { lexer->at = at; return (struct span){n, m}; }
+        lead when " " id " " @n id "[" whole "]" @m ":" { lexer->at = at; return (struct span){n, m}; }
+        ""                                              { return (struct span){at, at}; }
+    */
+}
+
+static inline enum token_kind lex(struct lexer *lexer) {
+    const char *at = lexer->at;
+    while (*at == ' ' || *at == ':' || *at == ']' || *at == '\r' || *at == '\t') at++;
+    lexer->token.line = lexer->line;
+    lexer->at = at + (*at == '[' || *at == '\n');
+    return *at == '[' ? lex_bracket(lexer) : *at == '\n' ? TOKEN_NEWLINE : lex_text(lexer);
+}
+
+static inline void forget_stamps(struct token *token) {
+    token->date.at = token->uptime.at = token->epoch_ms.at = token->gc_id.at = NULL;
+    token->is_unified = false;
+}
+
+static inline const char *find_line_end(const char *at) {
+    while (*(at = strchrnul(at, '\n')) != '\n') at++;
+    return at;
+}
+
+/* Returns whether the line comes from another source than the one before. */
+static bool begin_line(struct lexer *lexer) {
+    lexer->at_line_start = lexer->line_is_known = lexer->line_has_text = false;
+    lexer->line++;
+    lexer->line_end = find_line_end(lexer->at);
+    if (*lexer->at == ' ' && lexer->source_length == 0) return false;
+    struct span source = lex_source(lexer);
+    size_t length = (size_t)least(source.end - source.at, sizeof lexer->source);
+    if (length == lexer->source_length && !memcmp(source.at, lexer->source, length)) return false;
+    memcpy(lexer->source, source.at, lexer->source_length = length);
+    lexer->token.name = source;
+    return true;
+}
+
+void lexer_resume(struct lexer *lexer, const char *text, const char *stop) {
+    lexer->at = text;
+    lexer->stop = stop;
+    lexer->at_line_start = true;
+}
+
+const struct token *lexer_next(struct lexer *lexer) {
+    struct token *token = &lexer->token;
+    forget_stamps(token);
+    for (;;) {
+        if (lexer->at_line_start && lexer->at >= lexer->stop) return token->kind = TOKEN_END, token;
+        if (lexer->at_line_start && begin_line(lexer)) return token->kind = TOKEN_SOURCE, token;
+        token->kind = lex(lexer);
+        if (token->kind == TOKEN_NEWLINE) {
+            lexer->unknown_lines += lexer->line_has_text && !lexer->line_is_known;
+            lexer->at_line_start = true;
+            continue;
+        }
+        for (; lexer->at > lexer->line_end; lexer->line++)
+            lexer->line_end = find_line_end(lexer->line_end + 1);
+        if (token->kind == TOKEN_STAMP) continue;
+        *(token->kind == TOKEN_TEXT ? &lexer->line_has_text : &lexer->line_is_known) = true;
+        if (token->kind < TOKEN_TEXT) return token;
+        forget_stamps(token);
+    }
+}

@@ -1,0 +1,13 @@
+/* Opens what the user named: files, folders, standard input, compressed files and archives. */
+#ifndef TENURE_ANALYZE_INPUT_H
+#define TENURE_ANALYZE_INPUT_H
+
+#include "model/log.h"
+
+/* Reads every path ("-" is standard input) and finds the runs. Files that are about to be written,
+ * `outputs`, are refused as input. Returns false, after a message, if there is nothing to analyze
+ * or something cannot be opened. */
+bool read_inputs(struct gc_log *log, char *const *paths, size_t path_count,
+                 const char *const *outputs, size_t output_count);
+
+#endif

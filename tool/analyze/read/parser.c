@@ -1,0 +1,184 @@
+/* Hands each token to the JVM that printed it, and reads what is common to both formats. */
+#include "read/parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "read/fields.h"
+#include "read/legacy.h"
+#include "read/unified.h"
+
+enum { MAX_STREAMS = 64 };
+
+/* The lines of one container or process. A file without prefixes is a single stream. */
+struct stream {
+    struct recorder recorder;
+    struct legacy legacy;
+    struct unified unified;
+    int64_t last_line;
+};
+
+struct parser {
+    struct gc_log *log;
+    const char *file;
+    size_t first_segment;
+    bool saw_openj9;
+    struct lexer lexer;
+    struct stream *stream; /* NULL until the current source prints something of interest */
+    size_t stream_count;
+    struct stream streams[MAX_STREAMS];
+};
+
+struct parser *parser_create(struct gc_log *log, const char *file) {
+    struct parser *parser = must_have(calloc(1, sizeof *parser));
+    parser->log = log;
+    parser->file = gc_log_add_file(log, file);
+    parser->first_segment = log->segments.count;
+    return parser;
+}
+
+static void end_segment(struct stream *stream) {
+    legacy_abandon(&stream->legacy, &stream->recorder);
+    unified_abandon(&stream->unified, &stream->recorder);
+    recorder_end_segment(&stream->recorder);
+    stream->legacy.remark_is_next = false;
+}
+
+/* With too many streams, the one that has been quiet longest makes room. If it speaks again, it
+ * gets a new segment; only a record that it had open is lost, and that is reported. */
+static struct stream *find_stream(struct parser *parser) {
+    const struct lexer *lexer = &parser->lexer;
+    name_id source =
+        names_intern(parser->log->names, lexer->source, lexer->source + lexer->source_length);
+    struct stream *stream = parser->streams;
+    for (size_t i = 0; i < parser->stream_count; i++) {
+        if (parser->streams[i].recorder.source == source) return &parser->streams[i];
+        if (parser->streams[i].last_line < stream->last_line) stream = &parser->streams[i];
+    }
+    if (parser->stream_count < MAX_STREAMS)
+        stream = &parser->streams[parser->stream_count++];
+    else
+        end_segment(stream);
+    recorder_start(&stream->recorder, parser->log, parser->file, source);
+    unified_start(&stream->unified);
+    return stream;
+}
+
+static struct stream *current_stream(struct parser *parser) {
+    if (!parser->stream) parser->stream = find_stream(parser);
+    parser->stream->last_line = parser->lexer.line;
+    return parser->stream;
+}
+
+static bool has_begun(const struct stream *stream) {
+    const struct recorder *r = &stream->recorder;
+    return r->is_holding || (r->segment && r->segment->journal.bytes.count > 0) ||
+           stream->legacy.state == IN_RECORD || stream->unified.started_count > 0;
+}
+
+/* JDK 8 repeats its banner in each rotated file, after a line that says so. */
+static void take_opening(struct stream *stream, const struct token *token) {
+    if (has_begun(stream)) end_segment(stream);
+    struct segment *segment = recorder_segment(&stream->recorder);
+    if (token->kind == TOKEN_ROTATED) segment->is_rotated = true;
+    segment->has_header = true;
+    segment->starts_jvm = !segment->is_rotated;
+    name_id name = recorder_name(&stream->recorder, token->name);
+    if (token->kind == TOKEN_BANNER) segment->jvm.version = name;
+}
+
+/* Flags are in bytes, and log lines have units. */
+static int64_t take_limit_kb(struct span values) {
+    return *values.at == '-' ? take_number(&values, 1.0 / 1024) : take_size_kb(&values);
+}
+
+static void take_setting(struct stream *stream, const struct token *token) {
+    struct recorder *r = &stream->recorder;
+    struct jvm *jvm = &recorder_segment(r)->jvm;
+    struct span values = token->values;
+    switch (token->kind) {
+    case TOKEN_VERSION: jvm->version = recorder_name(r, token->name); break;
+    case TOKEN_HEAP_SUMMARY:
+        recorder_name(r, token->name);
+        r->segment->has_header = true;
+        break;
+    case TOKEN_COLLECTOR_FLAG:
+        /* A flag in the midst of a log is the program's own output. */
+        if (!has_begun(stream)) recorder_name(r, token->name);
+        break;
+    case TOKEN_MAX_HEAP: jvm->max_heap_kb = take_limit_kb(values); break;
+    case TOKEN_MAX_META: jvm->max_meta_kb = take_limit_kb(values); break;
+    case TOKEN_PAUSE_GOAL: jvm->pause_goal_ms = take_number(&values, 1); break;
+    case TOKEN_REGION_SIZE: jvm->region_kb = take_size_kb(&values); break;
+    default: break;
+    }
+}
+
+static void take_stop(struct recorder *r, const struct token *token) {
+    struct event event = blank_event;
+    struct span values = token->values;
+    recorder_begin(r, &event, token->kind == TOKEN_STALL ? EVENT_STALL : EVENT_SAFEPOINT, token);
+    if (token->kind == TOKEN_STALL) {
+        event.duration_ns = take_number(&values, 1e6);
+    } else if (token->kind == TOKEN_STOPPED) {
+        event.duration_ns = take_number(&values, 1e9);
+        event.reaching_ns = take_number(&values, 1e9);
+    } else { /* the parts between the first and the total differ from JDK to JDK */
+        event.name = names_intern(r->log->names, token->name.at, token->name.end);
+        event.reaching_ns = take_number(&values, 1);
+        for (int64_t ns; (ns = take_number(&values, 1)) != ABSENT;) event.duration_ns = ns;
+    }
+    recorder_add(r, &event);
+}
+
+static void take(struct parser *parser, const struct token *token) {
+    if (token->kind == TOKEN_SOURCE) {
+        parser->stream = NULL;
+        return;
+    }
+    struct stream *stream = current_stream(parser);
+    switch (token->kind) {
+    case TOKEN_OPENJ9: parser->saw_openj9 = true; break;
+    case TOKEN_BANNER:
+    case TOKEN_USING:
+    case TOKEN_ROTATED: take_opening(stream, token); break;
+    case TOKEN_VERSION:
+    case TOKEN_HEAP_SUMMARY:
+    case TOKEN_COLLECTOR_FLAG:
+    case TOKEN_MAX_HEAP:
+    case TOKEN_MAX_META:
+    case TOKEN_PAUSE_GOAL:
+    case TOKEN_REGION_SIZE: take_setting(stream, token); break;
+    case TOKEN_STOPPED:
+    case TOKEN_SAFEPOINT:
+    case TOKEN_STALL: take_stop(&stream->recorder, token); break;
+    default:
+        if (token->is_unified || token->kind == TOKEN_PAUSE_TAIL)
+            unified_take(&stream->unified, &stream->recorder, token);
+        else
+            legacy_take(&stream->legacy, &stream->recorder, token);
+    }
+}
+
+const char *parser_feed(struct parser *parser, const char *text, const char *stop) {
+    lexer_resume(&parser->lexer, text, stop);
+    for (const struct token *token; (token = lexer_next(&parser->lexer))->kind != TOKEN_END;)
+        take(parser, token);
+    return parser->lexer.at;
+}
+
+void parser_skip_line(struct parser *parser, name_id reason) {
+    gc_log_add_unreadable(parser->log, (struct place){parser->file, ++parser->lexer.line}, reason);
+}
+
+enum file_content parser_finish(struct parser *parser) {
+    struct gc_log *log = parser->log;
+    for (size_t i = 0; i < parser->stream_count; i++) end_segment(&parser->streams[i]);
+    enum file_content content = parser->saw_openj9 ? CONTENT_OPENJ9 : CONTENT_NOTHING;
+    for (size_t i = parser->first_segment; i < log->segments.count; i++)
+        if (segment_is_log(log->segments.at[i])) content = CONTENT_GC_LOG;
+    log->lines += parser->lexer.line;
+    log->unknown_lines += parser->lexer.unknown_lines;
+    free(parser);
+    return content;
+}
