@@ -93,7 +93,7 @@ static bool count_workers(struct tn_flags *f, size_t machine_cpus, tn_error *err
 
 /* Each collector's own */
 
-static void tune_parallel(struct tn_flags *f) {
+static bool tune_parallel(struct tn_flags *f, tn_error *error) {
     if (f->UseAdaptiveSizePolicy) {
         TN_PREFER(f, MinHeapFreeRatio, 0, "adaptive sizing decides");
         TN_PREFER(f, MaxHeapFreeRatio, 100, "adaptive sizing decides");
@@ -104,12 +104,24 @@ static void tune_parallel(struct tn_flags *f) {
     }
     TN_ADJUST(f, InitialSurvivorRatio, tn_max(f->InitialSurvivorRatio, 3), "at least 3");
     TN_ADJUST(f, MinSurvivorRatio, tn_max(f->MinSurvivorRatio, 3), "at least 3");
+    if (f->GCTimeLimit == 100) TN_DERIVE(f, UseGCOverheadLimit, false, "GCTimeLimit is 100");
+    if (f->InitialTenuringThreshold > f->MaxTenuringThreshold)
+        TN_PREFER(f, InitialTenuringThreshold, f->MaxTenuringThreshold,
+                  "at most MaxTenuringThreshold");
+    return check_order(f, TN_FLAG_InitialTenuringThreshold, TN_FLAG_MaxTenuringThreshold, error);
 }
 
 static void tune_cms(struct tn_flags *f) {
     if (!TN_FLAG_GIVEN(f, SurvivorRatio)) TN_PREFER(f, MaxTenuringThreshold, 6, "CMS's default");
+    if (!f->MaxTenuringThreshold)
+        TN_PREFER(f, SurvivorRatio, 1024, "nothing stays in a survivor space");
+    if (f->ExplicitGCInvokesConcurrentAndUnloadsClasses)
+        TN_DERIVE(f, ExplicitGCInvokesConcurrent, true,
+                  "follows ExplicitGCInvokesConcurrentAndUnloadsClasses");
     TN_PREFER(f, ConcGCThreads, (f->ParallelGCThreads + 3) / 4, "(ParallelGCThreads + 3) / 4");
-    if (f->ConcGCThreads == 1) TN_DERIVE(f, ConcGCThreads, 0, "the CMS thread marks alone");
+    if (f->ConcGCThreads <= 1 && f->CMSConcurrentMTEnabled)
+        TN_DERIVE(f, CMSConcurrentMTEnabled, false, "one thread marks");
+    if (!f->CMSConcurrentMTEnabled) TN_DERIVE(f, ConcGCThreads, 0, "the CMS thread marks alone");
     if (f->CMSIncrementalMode)
         TN_PREFER(f, CMSInitiatingOccupancyFraction, 1,
                   "incremental mode runs cycles all the time");
@@ -138,11 +150,16 @@ static bool tune_g1(struct tn_flags *f, tn_error *error) {
 }
 
 static bool tune_collector(struct tn_flags *f, tn_error *error) {
-    if (f->collector == TN_PARALLEL) tune_parallel(f);
-    if (f->collector == TN_CMS) tune_cms(f);
+    if (f->CMSIncrementalMode && f->collector != TN_CMS)
+        return TN_REFUSE(error, "CMSIncrementalMode needs -XX:+UseConcMarkSweepGC");
     if (f->UseParNewGC && f->AlwaysTenure)
         TN_ADJUST(f, MaxTenuringThreshold, 0, "follows AlwaysTenure");
-    return f->collector != TN_G1 || tune_g1(f, error);
+    switch (f->collector) {
+    case TN_PARALLEL: return tune_parallel(f, error);
+    case TN_G1: return tune_g1(f, error);
+    case TN_CMS: tune_cms(f); return true;
+    default: return true;
+    }
 }
 
 /* Metaspace and logs */

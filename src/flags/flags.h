@@ -26,7 +26,8 @@ enum tn_flag_id {
 #define TN_FLAG_C_TEXT const char *
 
 /* As in HotSpot, ParallelGCThreads is 0 where the young collector has no workers, and so is
- * ConcGCThreads where CMS marks on one thread. G1 uses NewSize and NewRatio only if given.
+ * ConcGCThreads where CMS marks on one thread. G1 uses NewSize and NewRatio only if given, and its
+ * NewSize and MaxNewSize may exceed the heap.
  * NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): members are in the table's order. */
 struct tn_flags {
 #define FLAG(name, type, ...) TN_FLAG_C_##type name;
@@ -36,6 +37,7 @@ struct tn_flags {
     const char *log_path; /* of -Xloggc, unexpanded; or NULL */
     const char **xlog;    /* each -Xlog argument, whole and in order */
     size_t xlog_count;
+    size_t least_heap;           /* of the last -Xms, which says more than InitialHeapSize; or 0 */
     size_t class_space_reserved; /* CompressedClassSpaceSize before MaxMetaspaceSize cut it */
 
     bool given[TN_FLAG_COUNT];

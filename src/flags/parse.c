@@ -17,15 +17,13 @@ static const char *after(const char *word, const char *prefix) {
 
 /* Values */
 
-/* Decimal or 0x digits, then at most one of K, M, G and T in either case. */
+/* Digits, then at most one of K, M, G and T in either case. */
 static bool parse_number(const char *text, uint64_t *number) {
-    static const char digits[] = DIGITS "abcdef", units[] = "kmgt";
-    unsigned base = after(text, "0x") || after(text, "0X") ? 16 : 10;
-    const char *start = text + (base == 16 ? 2 : 0), *digit;
-    *number = 0;
-    for (text = start; *text > ' ' && (digit = memchr(digits, *text | ' ', base)); text++)
-        if (__builtin_mul_overflow(*number, base, number) ||
-            __builtin_add_overflow(*number, digit - digits, number))
+    static const char units[] = "kmgt";
+    const char *start = text;
+    for (*number = 0; *text >= '0' && *text <= '9'; text++)
+        if (__builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, *text - '0', number))
             return false;
     if (text == start) return false;
     if (!*text) return true;
@@ -123,8 +121,8 @@ static struct named_option split_named(const char *text) {
     return option;
 }
 
-static bool apply_named(struct tn_flags *flags, struct named_option option, const char *word,
-                        tn_error *error) {
+static bool check_form(const struct tn_flags *flags, struct named_option option, const char *word,
+                       tn_error *error) {
     const struct tn_flag_spec *spec = &tn_flag_specs[option.id];
     bool is_switch = spec->type == TN_BOOL_FLAG;
     if (spec->scope & TN_SCOPE_LOCKED && !flags->UnlockExperimentalVMOptions)
@@ -137,7 +135,14 @@ static bool apply_named(struct tn_flags *flags, struct named_option option, cons
     if (!is_switch && (option.sign || !option.value))
         return TN_REFUSE(error, "%s: %s takes a value; write -XX:%s=VALUE", word, spec->name,
                          spec->name);
-    if (!give(flags, option.id, is_switch ? option.sign : option.value, word, error)) return false;
+    return true;
+}
+
+static bool apply_named(struct tn_flags *flags, struct named_option option, const char *word,
+                        tn_error *error) {
+    if (!check_form(flags, option, word, error) ||
+        !give(flags, option.id, option.sign ? option.sign : option.value, word, error))
+        return false;
     /* Of two opposites, the later wins. */
     if (option.id == TN_FLAG_AlwaysTenure && flags->AlwaysTenure) flags->NeverTenure = false;
     if (option.id == TN_FLAG_NeverTenure && flags->NeverTenure) flags->AlwaysTenure = false;
@@ -173,6 +178,13 @@ static bool apply_young_size(struct tn_flags *flags, const struct short_option *
     return flags->NewSize || TN_REFUSE(error, "%s: the young generation cannot be empty", word);
 }
 
+static bool apply_least_heap(struct tn_flags *flags, const struct short_option *option,
+                             const char *word, tn_error *error) {
+    if (!apply_alias(flags, option, word, error)) return false;
+    flags->least_heap = flags->InitialHeapSize;
+    return true;
+}
+
 static bool apply_fraction(struct tn_flags *flags, const struct short_option *option,
                            const char *word, tn_error *error) {
     double fraction;
@@ -181,10 +193,20 @@ static bool apply_fraction(struct tn_flags *flags, const struct short_option *op
     return give(flags, option->id, tn_size_text((size_t)(fraction * 100)).text, word, error);
 }
 
+/* In the last part of a path, '%' starts %p or %t, each at most once. */
+static bool has_valid_patterns(const char *path) {
+    const char *slash = strrchr(path, '/');
+    for (const char *c = slash ? slash : path; (c = strchr(c, '%')); c++)
+        if ((c[1] != 'p' && c[1] != 't') || strstr(c + 1, c[1] == 'p' ? "%p" : "%t")) return false;
+    return true;
+}
+
 static bool apply_log_path(struct tn_flags *flags, const struct short_option *option,
                            const char *word, tn_error *error) {
     flags->log_path = value_of(option, word);
-    if (!*flags->log_path) return TN_REFUSE(error, "%s: a file name must follow", word);
+    if (!*flags->log_path) return TN_REFUSE(error, "a file name must follow %s", word);
+    if (!has_valid_patterns(flags->log_path))
+        return TN_REFUSE(error, "%s: '%%' may only start %%p or %%t, each at most once", word);
     return give(flags, option->id, "+", word, error) &&
            give(flags, option->second_id, "+", word, error);
 }
@@ -208,7 +230,7 @@ static bool apply_nothing(struct tn_flags *flags, const struct short_option *opt
 
 static const struct short_option short_options[] = {
     {"-Xmx", NULL, TN_FLAG_MaxHeapSize, NONE, apply_alias},
-    {"-Xms", NULL, TN_FLAG_InitialHeapSize, NONE, apply_alias},
+    {"-Xms", NULL, TN_FLAG_InitialHeapSize, NONE, apply_least_heap},
     {"-Xmn", NULL, TN_FLAG_NewSize, TN_FLAG_MaxNewSize, apply_young_size},
     {"-Xminf", NULL, TN_FLAG_MinHeapFreeRatio, NONE, apply_fraction},
     {"-Xmaxf", NULL, TN_FLAG_MaxHeapFreeRatio, NONE, apply_fraction},
@@ -274,11 +296,11 @@ static bool apply_word(struct tn_flags *flags, const char *word, bool lenient, t
     const struct short_option *option = find_short(word);
     if (option) return option->apply(flags, option, word, error);
     struct named_option named = split_named(word + strlen("-XX:"));
-    if (!lenient) return apply_named(flags, named, word, error);
-    /* HotSpot counts a malformed or locked flag as unrecognized. */
     tn_error refusal;
-    if (!apply_named(flags, named, word, &refusal))
-        tn_flags_warn(flags, "ignored %s", refusal.message);
+    if (!lenient || check_form(flags, named, word, &refusal))
+        return apply_named(flags, named, word, error);
+    /* HotSpot counts a misshapen or locked flag as unrecognized. */
+    tn_flags_warn(flags, "ignored %s", refusal.message);
     return true;
 }
 
@@ -306,13 +328,15 @@ static void forget_collector(struct tn_flags *flags) {
 }
 
 bool tn_flags_parse(struct tn_flags *flags, tn_error *error) {
-    bool lenient = is_lenient(flags);
+    bool lenient = is_lenient(flags), replaced = names_collector(flags->words[TN_FROM_ENVIRONMENT]);
     for (size_t source = 0; source < TN_FLAG_SOURCES; source++) {
         bool environment = source == TN_FROM_ENVIRONMENT;
-        if (environment && names_collector(flags->words[source])) forget_collector(flags);
+        if (environment && replaced) forget_collector(flags);
         for (char **word = flags->words[source]; *word; word++)
             if (!apply_word(flags, *word, lenient, error))
                 return environment && tn_flags_blame_environment(error);
     }
+    /* Other collectors refuse this flag, and a program's choice must stay replaceable. */
+    if (replaced && !flags->UseConcMarkSweepGC) flags->CMSIncrementalMode = false;
     return true;
 }

@@ -23,8 +23,8 @@ static void write_value(FILE *out, const tn_flag *flag) {
     }
 }
 
-/* Of derived flags, a command line has those that HotSpot's has: given back, they change nothing,
- * while a derived ParallelGCThreads or G1's MaxNewSize would bind. */
+/* Of derived flags, a command line has about those that HotSpot's has: given back, they change
+ * nothing, while a derived ParallelGCThreads or G1's MaxNewSize would bind. */
 static bool belongs_on_command_line(const struct tn_flags *flags, enum tn_flag_id id) {
     switch (id) {
     case TN_FLAG_UseG1GC:
@@ -38,7 +38,10 @@ static bool belongs_on_command_line(const struct tn_flags *flags, enum tn_flag_i
     case TN_FLAG_CompressedClassSpaceSize:
     case TN_FLAG_MaxTenuringThreshold:
     case TN_FLAG_PrintGC: return flags->given[id] || flags->reason[id];
-    case TN_FLAG_MaxNewSize: return flags->given[id] || flags->collector == TN_CMS;
+    case TN_FLAG_NewSize:
+    case TN_FLAG_MaxNewSize:
+        return flags->given[id] || flags->collector == TN_CMS ||
+               (flags->collector != TN_G1 && TN_FLAG_GIVEN(flags, MaxNewSize));
     default: return flags->given[id];
     }
 }

@@ -25,12 +25,14 @@ static void choose_compression(struct tn_flags *f) {
     if (tn_max(f->MaxHeapSize, f->InitialHeapSize) <= tn_largest_compressed_heap(f)) {
         TN_PREFER(f, UseCompressedOops, true, "the heap is under 32G");
     } else {
-        if (f->UseCompressedOops)
+        if (f->UseCompressedOops && TN_FLAG_GIVEN(f, UseCompressedOops))
             tn_flags_warn(f, "UseCompressedOops is turned off: it needs a heap under 32G");
         TN_DERIVE(f, UseCompressedOops, false, "the heap is not under 32G");
     }
     if (f->UseCompressedClassPointers && !f->UseCompressedOops) {
-        tn_flags_warn(f, "UseCompressedClassPointers is turned off: it needs UseCompressedOops");
+        if (TN_FLAG_GIVEN(f, UseCompressedClassPointers))
+            tn_flags_warn(f,
+                          "UseCompressedClassPointers is turned off: it needs UseCompressedOops");
         TN_DERIVE(f, UseCompressedClassPointers, false, "follows UseCompressedOops");
     }
     TN_PREFER(f, UseCompressedClassPointers, f->UseCompressedOops, "follows UseCompressedOops");
@@ -78,9 +80,12 @@ static void choose_max_heap(struct tn_flags *f, size_t memory) {
 
 static void choose_initial_heap(struct sizer *s, size_t memory) {
     struct tn_flags *f = s->f;
-    s->least_heap = f->InitialHeapSize;
-    if (f->InitialHeapSize) return;
-    s->least_heap = tn_min(f->NewSize + f->OldSize, f->MaxHeapSize);
+    s->least_heap = f->least_heap ? f->least_heap : f->NewSize + f->OldSize;
+    if (f->InitialHeapSize) {
+        s->least_heap = tn_min(s->least_heap, f->InitialHeapSize);
+        return;
+    }
+    s->least_heap = tn_min(s->least_heap, f->MaxHeapSize);
     TN_DERIVE(f, InitialHeapSize, share_of(memory, f->InitialRAMPercentage),
               "InitialRAMPercentage of the memory");
     TN_ADJUST(f, InitialHeapSize, tn_max(f->InitialHeapSize, s->least_heap),
@@ -107,10 +112,12 @@ static bool align_heap(struct sizer *s, tn_error *error) {
     if (f->InitialHeapSize > f->MaxHeapSize)
         return TN_REFUSE(error, "the initial heap (-Xms%s) is larger than the maximum (-Xmx%s)",
                          tn_size_text(f->InitialHeapSize).text, tn_size_text(f->MaxHeapSize).text);
-    if (s->least_heap < TN_MB)
-        return TN_REFUSE(error, "a heap of %s bytes is too small: the least is 1M",
-                         tn_size_text(s->least_heap).text);
-    s->least_heap = tn_align_up(s->least_heap, s->heap_alignment);
+    if (f->InitialHeapSize < TN_MB)
+        return TN_REFUSE(
+            error, "the %s heap (%s) is too small: the least is 1M",
+            f->MaxHeapSize < TN_MB ? "maximum" : "initial",
+            tn_size_text(f->MaxHeapSize < TN_MB ? f->MaxHeapSize : f->InitialHeapSize).text);
+    s->least_heap = tn_align_up(tn_max(s->least_heap, 1), s->heap_alignment);
     TN_ROUND(f, InitialHeapSize, tn_align_up(f->InitialHeapSize, s->heap_alignment));
     TN_ROUND(f, MaxHeapSize, tn_align_up(f->MaxHeapSize, s->heap_alignment));
     TN_ROUND(f, MinHeapDeltaBytes, tn_align_up(f->MinHeapDeltaBytes, s->space_alignment));
@@ -196,6 +203,7 @@ static void reconcile_generations(struct sizer *s) {
     if (!TN_FLAG_GIVEN(f, MaxHeapSize)) {
         TN_DERIVE(f, MaxHeapSize, tn_align_up(both, s->heap_alignment),
                   "room for both generations");
+        choose_compression(f);
         return;
     }
     s->young_binds = s->old_binds = false;
@@ -216,6 +224,8 @@ static size_t size_young(struct sizer *s) {
         TN_DERIVE(f, MaxNewSize, young_share(s, f->MaxHeapSize), "MaxHeapSize / (NewRatio + 1)");
         TN_ADJUST(f, MaxNewSize, tn_max(f->MaxNewSize, f->NewSize), "at least NewSize");
     }
+    const char *why = "leaves room for the old generation";
+    TN_ADJUST(f, MaxNewSize, tn_min(f->MaxNewSize, f->MaxHeapSize - s->space_alignment), why);
     if (s->least_heap == f->MaxHeapSize) {
         TN_ADJUST(f, NewSize, f->MaxNewSize, "MaxNewSize, since the heap has a fixed size");
         return f->NewSize;
@@ -225,8 +235,7 @@ static size_t size_young(struct sizer *s) {
     if (!s->young_binds)
         TN_ADJUST(f, NewSize, tn_max(f->NewSize, young_share(s, f->InitialHeapSize)),
                   "InitialHeapSize / (NewRatio + 1)");
-    const char *why = "leaves room for the old generation";
-    TN_ADJUST(f, MaxNewSize, tn_min(f->MaxNewSize, f->MaxHeapSize - s->space_alignment), why);
+
     TN_ADJUST(f, NewSize, tn_min(f->NewSize, f->InitialHeapSize - s->space_alignment), why);
     TN_ADJUST(f, NewSize, tn_min(f->NewSize, f->MaxNewSize), "at most MaxNewSize");
     return tn_min(tn_min(least, s->least_heap - s->space_alignment), f->NewSize);

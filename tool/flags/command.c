@@ -76,11 +76,15 @@ static int show_with_line(struct request *request, struct word_list before, stru
     return status;
 }
 
-/* The first argument that is no flag starts a pasted line: it is the whole line if that was quoted,
+static bool is_one_flag(const char *argument) {
+    return *argument == '-' && !strstr(argument, " -X");
+}
+
+/* The first argument that is not one flag starts a line: it is the whole line if that was quoted,
  * and otherwise the shell has split the line into the remaining arguments. */
 static int show_arguments(struct request *request, struct word_list arguments) {
     struct word_list before = {arguments.words, 0};
-    while (before.count < arguments.count && arguments.words[before.count][0] == '-')
+    while (before.count < arguments.count && is_one_flag(arguments.words[before.count]))
         before.count++;
     struct word_list rest = {arguments.words + before.count, arguments.count - before.count};
     if (!rest.count || (rest.count > 1 && is_pasted_line(rest)))

@@ -58,7 +58,7 @@ void show_table(const tn_flags *flags, struct word_list ignored, bool all) {
                 print_row(&flag);
         if (!set) putchar('\n');
     }
-    if (ignored.count) puts("\nNot known to Tenure, and ignored:");
+    if (ignored.count) puts("\nIgnored, since they are not flags of a Tenure heap:");
     for (size_t i = 0; i < ignored.count; i++) {
         fputs("  ", stdout);
         print_as_text(ignored.words[i], stdout);

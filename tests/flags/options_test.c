@@ -1,0 +1,202 @@
+/* Sources of flags, messages, and the public view. */
+#include "support.h"
+
+static void assert_config_refused(tn_config config, const char *message) {
+    tn_error error;
+    config.size = sizeof config;
+    assert_null(tn_flags_resolve(&config, &error));
+    assert_int_equal(error.status, TN_ERROR_FLAGS);
+    if (!strstr(error.message, message)) fail_msg("\"%s\" lacks \"%s\"", error.message, message);
+}
+
+static void assert_refused(const char *options, const char *message) {
+    assert_config_refused((tn_config){.options = options}, message);
+}
+
+#define ASSERT_FLAG(options, member, value)        \
+    do {                                           \
+        tn_flags *resolved = accepted(options);    \
+        assert_int_equal(resolved->member, value); \
+        tn_flags_free(resolved);                   \
+    } while (0)
+
+static void assert_warning(const char *options, const char *message) {
+    tn_flags *flags = accepted(options);
+    assert_int_equal(flags->warning_count, 1);
+    assert_non_null(strstr(tn_flags_warning(flags, 0), message));
+    assert_null(tn_flags_warning(flags, 1));
+    tn_flags_free(flags);
+}
+
+static int clear_environment(__attribute__((unused)) void **state) {
+    return unsetenv("TENURE_OPTIONS");
+}
+
+TEST(later_sources_win) {
+    setenv("TENURE_OPTIONS", "-XX:SurvivorRatio=3", 1);
+    const char *arguments[] = {"-XX:NewRatio=5", "-XX:SurvivorRatio=5", "-XX:HeapDumpPath='a b"};
+    tn_config config = {sizeof config, "-Xmx64m -XX:NewRatio=4", arguments, .argument_count = 3};
+    tn_flags *flags = tn_flags_resolve(&config, NULL);
+    assert_int_equal(flags->MaxHeapSize, 64 * TN_MB);
+    assert_int_equal(flags->NewRatio, 5);
+    assert_int_equal(flags->SurvivorRatio, 3);
+    assert_string_equal(flags->HeapDumpPath, "'a b");
+    tn_flags_free(flags);
+    config.ignore_environment = true;
+    flags = tn_flags_resolve(&config, NULL);
+    assert_int_equal(flags->SurvivorRatio, 5);
+    tn_flags_free(flags);
+}
+
+TEST(the_environment_replaces_the_collector) {
+    ASSERT_FLAG(NULL, collector, TN_G1);
+    ASSERT_FLAG("-XX:-UseG1GC", collector, TN_PARALLEL);
+    setenv("TENURE_OPTIONS", "-XX:+UseSerialGC", 1);
+    ASSERT_FLAG("-XX:+UseParallelOldGC", collector, TN_SERIAL);
+    ASSERT_FLAG("-Xincgc -XX:+UseParNewGC", UseParNewGC, false);
+    setenv("TENURE_OPTIONS", "-XX:-UseParNewGC", 1);
+    ASSERT_FLAG("-XX:+UseConcMarkSweepGC", collector, TN_CMS);
+    setenv("TENURE_OPTIONS", "-XX:+UseSerialGC -XX:+UseG1GC", 1);
+    assert_refused("", "-XX:+UseSerialGC and -XX:+UseG1GC");
+    setenv("TENURE_OPTIONS", "-Xmx1q", 1);
+    assert_refused("", "in TENURE_OPTIONS: -Xmx1q");
+}
+
+TEST(text_is_split_as_people_save_it) {
+    char **words =
+        tn_options_split("\xef\xbb\xbf-a\r\n\r\n\t-b='x \"y' \\\r\n \"\"\xc2\xa0-c\\d\\\n", NULL);
+    const char *expected[] = {"-a", "-b=x \"y", "", "-c\\d"};
+    for (size_t i = 0; i < TN_COUNT_OF(expected); i++) assert_string_equal(words[i], expected[i]);
+    assert_null(words[TN_COUNT_OF(expected)]);
+    free(words);
+    assert_refused("-Xloggc:'gc.log", "quote is not closed");
+}
+
+TEST(near_misses_get_a_suggestion) {
+    assert_refused("-XX:+UseG1Gc", "did you mean -XX:+UseG1GC?");
+    assert_refused("-XX:MaxGCPauseMilis=100", "did you mean -XX:MaxGCPauseMillis=100?");
+    assert_refused("-xx:g1newsizepercent=5", "did you mean -XX:G1NewSizePercent=5?");
+    assert_refused("-XX:-usetlab", "did you mean -XX:-UseTLAB?");
+    assert_refused("-UseSerialGC", "did you mean -XX:+UseSerialGC?");
+    assert_refused("-xmx1g", "did you mean -Xmx1g?");
+    tn_error error;
+    assert_null(
+        tn_flags_resolve(&(tn_config){sizeof(tn_config), .options = "-XX:+Bananas\033"}, &error));
+    assert_string_equal(error.message, "unknown flag -XX:+Bananas?");
+}
+
+TEST(refusals_name_the_cause) {
+    assert_refused("-XX:PrintGC", "write -XX:+PrintGC or -XX:-PrintGC");
+    assert_refused("-XX:+NewRatio", "write -XX:NewRatio=VALUE");
+    assert_refused("-XX:MaxTenuringThreshold=16", "between 0 and 15");
+    assert_refused("-XX:ScavengeALotInterval=0", "at least 1");
+    assert_refused("-Xmx18446744073709551616", "whole number");
+    assert_refused("-Xmx16777216t", "whole number");
+    assert_refused("-Xmx129t", "between 1 and 128T");
+    assert_refused("-XX:MaxRAMPercentage=1,5", "such as 12.5");
+    assert_refused("-XX:G1NewSizePercent=9 -XX:+UnlockExperimentalVMOptions", "before it");
+    assert_refused("-Xms2g -Xmx1g", "(-Xms2G) is larger than the maximum (-Xmx1G)");
+    assert_config_refused((tn_config){.argument_count = 1}, "is NULL");
+    assert_null(tn_flags_resolve(&(tn_config){0}, NULL));
+}
+
+TEST(compressed_references_bind_the_flags) {
+    assert_config_refused((tn_config){.options = "-Xmx32g", .compressed_references = true},
+                          "under 32G");
+    assert_config_refused(
+        (tn_config){.options = "-XX:-UseCompressedOops", .compressed_references = true},
+        "cannot run with -XX:-UseCompressedOops");
+}
+
+TEST(a_flag_without_effect_warns) {
+    assert_warning("-XX:+UseNUMA", "UseNUMA has no effect in Tenure");
+    assert_warning("-XX:+UseSerialGC -XX:G1ReservePercent=5", "has no effect with Serial");
+    assert_warning("-XX:+UseGCLogFileRotation", "rotation is turned off");
+    assert_warning("-XX:G1NewSizePercent=9 -Xfoo -XX:+IgnoreUnrecognizedVMOptions",
+                   "ignored -XX:G1New");
+    ASSERT_FLAG("-XX:+PromotionFailureALot -XX:+VerifyAfterGC", warning_count, 0);
+    ASSERT_FLAG("-XX:+UseSerialGC -XX:+G1EvacuationFailureALot", warning_count, 0);
+}
+
+TEST(a_given_thread_count_binds) {
+    ASSERT_FLAG("", UseDynamicNumberOfGCThreads, true);
+    ASSERT_FLAG("-XX:ParallelGCThreads=7", UseDynamicNumberOfGCThreads, false);
+    ASSERT_FLAG("-XX:G1ConcRefinementThreads=0", G1ConcRefinementThreads, 0);
+}
+
+TEST(log_options_are_kept_whole) {
+    tn_flags *flags = accepted("-Xlog:gc*:file=a -Xloggc:b-%p.log -Xlog");
+    assert_string_equal(flags->log_path, "b-%p.log");
+    assert_int_equal(flags->xlog_count, 2);
+    assert_string_equal(flags->xlog[0], "-Xlog:gc*:file=a");
+    assert_string_equal(flags->xlog[1], "-Xlog");
+    tn_flags_free(flags);
+}
+
+TEST(a_flag_tells_its_origin) {
+    tn_flags *flags = accepted("-Xmx63m");
+    tn_flag flag = {.size = sizeof flag};
+    assert_true(tn_flags_find(flags, "MaxHeapSize", &flag) && flag.given && flag.has_effect);
+    assert_string_equal(flag.reason, "rounded");
+    assert_true(tn_flags_find(flags, "UseG1GC", &flag) && !flag.given && flag.reason);
+    assert_true(tn_flags_find(flags, "CMSTriggerRatio", &flag) && !flag.reason && !flag.has_effect);
+    assert_false(tn_flags_find(flags, "MaxHeap", &flag));
+    tn_flag shorter = {.size = offsetof(tn_flag, help)};
+    assert_true(tn_flags_at(flags, 0, &shorter) && shorter.name && !shorter.help);
+    tn_flags_free(flags);
+}
+
+TEST(words_are_classified) {
+    assert_int_equal(tn_option_classify("-XX:+UseParNewGC"), TN_OPTION_COLLECTOR);
+    assert_int_equal(tn_option_classify("-Xincgc"), TN_OPTION_COLLECTOR);
+    assert_int_equal(tn_option_classify("-XX:-UseParallelOldGC"), TN_OPTION_FLAG);
+    assert_int_equal(tn_option_classify("-Xmx?"), TN_OPTION_FLAG);
+    assert_int_equal(tn_option_classify("-verbose:class"), TN_OPTION_UNKNOWN);
+}
+
+static void write_to_stream(void *stream, const char *text, size_t length) {
+    fwrite(text, 1, length, stream);
+}
+
+TEST(flags_are_printed_on_request) {
+    char *text;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    tn_config config = {
+        sizeof config,
+        "-Xms8m -Xmx8m -XX:MinRAMPercentage=12.5 -XX:+PrintCommandLineFlags -XX:+PrintFlagsFinal",
+        .log = write_to_stream, .log_context = stream};
+    struct tn_flags flags;
+    assert_true(tn_flags_configure(&flags, &config, NULL));
+    tn_flags_destroy(&flags);
+    fclose(stream);
+    assert_ptr_equal(
+        text,
+        strstr(text,
+               "-XX:InitialHeapSize=8388608 -XX:MaxHeapSize=8388608 "
+               "-XX:MinRAMPercentage=12.500000 -XX:+PrintCommandLineFlags -XX:+PrintFlagsFinal "
+               "-XX:+UseCompressedClassPointers -XX:+UseCompressedOops -XX:+UseG1GC \n[Global "
+               "flags]\n"));
+    assert_non_null(
+        strstr(text, "    uintx MaxHeapSize                              := 8388608     "));
+    free(text);
+}
+
+int main(void) {
+#define CASE(test) cmocka_unit_test_setup(test, clear_environment)
+    const struct CMUnitTest tests[] = {
+        CASE(later_sources_win),
+        CASE(the_environment_replaces_the_collector),
+        CASE(text_is_split_as_people_save_it),
+        CASE(near_misses_get_a_suggestion),
+        CASE(refusals_name_the_cause),
+        CASE(compressed_references_bind_the_flags),
+        CASE(a_flag_without_effect_warns),
+        CASE(a_given_thread_count_binds),
+        CASE(log_options_are_kept_whole),
+        CASE(a_flag_tells_its_origin),
+        CASE(words_are_classified),
+        CASE(flags_are_printed_on_request),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
