@@ -58,13 +58,17 @@ static bool check_order(const struct tn_flags *f, enum tn_flag_id low, enum tn_f
                      a.number, b.name, b.number);
 }
 
-static bool check_ratios(struct tn_flags *f, tn_error *error) {
+static bool check_bounds(struct tn_flags *f, tn_error *error) {
     if (f->collector != TN_G1 && !f->NewRatio)
         return TN_REFUSE(error, "NewRatio must be at least 1");
     if (!f->SurvivorRatio) return TN_REFUSE(error, "SurvivorRatio must be at least 1");
     if (!check_order(f, TN_FLAG_MinHeapFreeRatio, TN_FLAG_MaxHeapFreeRatio, error)) return false;
     TN_ADJUST(f, MinHeapFreeRatio, tn_min(f->MinHeapFreeRatio, 99), "a heap cannot be all free");
-    return check_order(f, TN_FLAG_MinMetaspaceFreeRatio, TN_FLAG_MaxMetaspaceFreeRatio, error);
+    if (f->InitialTenuringThreshold > f->MaxTenuringThreshold)
+        TN_PREFER(f, InitialTenuringThreshold, f->MaxTenuringThreshold,
+                  "at most MaxTenuringThreshold");
+    return check_order(f, TN_FLAG_InitialTenuringThreshold, TN_FLAG_MaxTenuringThreshold, error) &&
+           check_order(f, TN_FLAG_MinMetaspaceFreeRatio, TN_FLAG_MaxMetaspaceFreeRatio, error);
 }
 
 /* Threads */
@@ -93,7 +97,7 @@ static bool count_workers(struct tn_flags *f, size_t machine_cpus, tn_error *err
 
 /* Each collector's own */
 
-static bool tune_parallel(struct tn_flags *f, tn_error *error) {
+static void tune_parallel(struct tn_flags *f) {
     if (f->UseAdaptiveSizePolicy) {
         TN_PREFER(f, MinHeapFreeRatio, 0, "adaptive sizing decides");
         TN_PREFER(f, MaxHeapFreeRatio, 100, "adaptive sizing decides");
@@ -105,10 +109,6 @@ static bool tune_parallel(struct tn_flags *f, tn_error *error) {
     TN_ADJUST(f, InitialSurvivorRatio, tn_max(f->InitialSurvivorRatio, 3), "at least 3");
     TN_ADJUST(f, MinSurvivorRatio, tn_max(f->MinSurvivorRatio, 3), "at least 3");
     if (f->GCTimeLimit == 100) TN_DERIVE(f, UseGCOverheadLimit, false, "GCTimeLimit is 100");
-    if (f->InitialTenuringThreshold > f->MaxTenuringThreshold)
-        TN_PREFER(f, InitialTenuringThreshold, f->MaxTenuringThreshold,
-                  "at most MaxTenuringThreshold");
-    return check_order(f, TN_FLAG_InitialTenuringThreshold, TN_FLAG_MaxTenuringThreshold, error);
 }
 
 static void tune_cms(struct tn_flags *f) {
@@ -154,12 +154,9 @@ static bool tune_collector(struct tn_flags *f, tn_error *error) {
         return TN_REFUSE(error, "CMSIncrementalMode needs -XX:+UseConcMarkSweepGC");
     if (f->UseParNewGC && f->AlwaysTenure)
         TN_ADJUST(f, MaxTenuringThreshold, 0, "follows AlwaysTenure");
-    switch (f->collector) {
-    case TN_PARALLEL: return tune_parallel(f, error);
-    case TN_G1: return tune_g1(f, error);
-    case TN_CMS: tune_cms(f); return true;
-    default: return true;
-    }
+    if (f->collector == TN_PARALLEL) tune_parallel(f);
+    if (f->collector == TN_CMS) tune_cms(f);
+    return f->collector != TN_G1 || tune_g1(f, error);
 }
 
 /* Metaspace and logs */
@@ -211,7 +208,7 @@ static void settle_logs(struct tn_flags *f) {
 }
 
 bool tn_flags_derive(struct tn_flags *f, tn_error *error) {
-    if (!choose_collector(f, error) || !check_ratios(f, error)) return false;
+    if (!choose_collector(f, error) || !check_bounds(f, error)) return false;
     warn_of_idle_flags(f);
     settle_logs(f);
     /* Asking the system is most of the cost of all this, so ask only for what is needed. */

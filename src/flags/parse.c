@@ -140,8 +140,8 @@ static bool check_form(const struct tn_flags *flags, struct named_option option,
 
 static bool apply_named(struct tn_flags *flags, struct named_option option, const char *word,
                         tn_error *error) {
-    if (!check_form(flags, option, word, error) ||
-        !give(flags, option.id, option.sign ? option.sign : option.value, word, error))
+    const char *text = option.value ? option.value : word + strlen("-XX:");
+    if (!check_form(flags, option, word, error) || !give(flags, option.id, text, word, error))
         return false;
     /* Of two opposites, the later wins. */
     if (option.id == TN_FLAG_AlwaysTenure && flags->AlwaysTenure) flags->NeverTenure = false;

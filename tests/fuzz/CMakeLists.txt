@@ -20,3 +20,5 @@ function(add_fuzzer name seeds)
     endif()
     target_link_libraries(${target} PRIVATE ${ARGN})
 endfunction()
+
+add_fuzzer(flags ${PROJECT_SOURCE_DIR}/tests/flags/seeds tenure_internals)
