@@ -1,26 +1,34 @@
 #include "read/fields.h"
 
+#include <math.h>
 #include <time.h>
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/* Negative if there is no number. */
+enum { MAX_DIGITS = 19 }; /* fewer than this always fit in 63 bits */
+
+static const char *add_digits(const char *at, const char *end, uint64_t *digits) {
+    for (unsigned digit; at < end && (digit = (unsigned)(*at - '0')) <= 9; at++)
+        *digits = *digits * 10 + digit;
+    return at;
+}
+
+/* Negative if there is no number, and huge if it has more digits than any JVM prints. */
 static inline double take_decimal(struct span *text, int max_decimals) {
-    const char *at = text->at, *end = text->end;
-    while (at < end && !is_digit(*at)) at++;
-    if (at == end) return text->at = at, -1;
-    int64_t digits = 0, divisor = 1;
-    for (; at < end && is_digit(*at); at++)
-        digits = digits < INT64_MAX / 16 ? digits * 10 + (*at - '0') : INT64_MAX;
-    if (at + 1 < end && (*at == '.' || *at == ',') && is_digit(at[1])) {
-        for (at++; at < end && is_digit(*at); at++) {
-            if (max_decimals-- <= 0 || digits >= INT64_MAX / 16) continue;
-            digits = digits * 10 + (*at - '0');
-            divisor *= 10;
-        }
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    const char *start = text->at, *end = text->end;
+    while (start < end && !is_digit(*start)) start++;
+    uint64_t digits = 0;
+    const char *mark = text->at = add_digits(start, end, &digits);
+    if (mark == start) return -1;
+    ptrdiff_t decimals = 0;
+    if (mark + 1 < end && (*mark == '.' || *mark == ',') && is_digit(mark[1])) {
+        text->at = add_digits(mark + 1, mark + 1 + least(end - mark - 1, max_decimals), &digits);
+        decimals = text->at - mark - 1;
+        while (text->at < end && is_digit(*text->at)) text->at++;
     }
-    text->at = at;
-    return (double)digits / (double)divisor;
+    if (mark - start + decimals >= MAX_DIGITS) return HUGE_VAL;
+    return (double)(int64_t)digits / powers[decimals];
 }
 
 static int64_t rounded(double value) {

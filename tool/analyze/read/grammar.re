@@ -46,9 +46,7 @@
     inner     = [^()[\]\x00];
     group     = "(" inner* ("(" inner* ")" inner*)? ")";
     groups    = (s group)*;
-    words     = alpha [A-Za-z&/ -]*;
     wrapped   = alpha ([A-Za-z&/ \r\n-] | "\xC2\xA0")*;
-    skipped   = [^[\n\x00]*;
 
     young     = 'DefNew' | 'AS'? 'ParNew';
     old       = 'Tenured' | 'AS'? 'CMS';
@@ -69,10 +67,13 @@
     (void)start, (void)marker, (void)n, (void)m, (void)v
 
 #define SKIP(kind) return (lexer->at = at, kind)
+#define PASS(kind) return (lexer->at = at, pass_bracket(lexer, kind))
 #define FOUND(kind) return found(lexer, kind, start, start, start, at)
 #define NAMED(kind) return found(lexer, kind, n, m, m, at)
 #define NAMED_THEN(kind) return found(lexer, kind, n, m, v, at)
-#define STAMP(field, from) return (lexer->token.field = (struct span){from, at}, lexer->at = at, TOKEN_STAMP)
+#define TITLED(from, begun, ended) \
+    return lex_outcome(lexer, (struct span){from, at}, TOKEN_##begun, TOKEN_##ended)
+#define STAMP(field) return (lexer->token.field = (struct span){start, lexer->at = at}, TOKEN_STAMP)
 
 static inline enum token_kind found(struct lexer *lexer, enum token_kind kind, const char *name,
                                     const char *name_end, const char *values, const char *end) {
@@ -83,11 +84,12 @@ static inline enum token_kind found(struct lexer *lexer, enum token_kind kind, c
     return kind;
 }
 
-/* Passes the rest of a bracket. Most of a G1 log's bytes go by here, so the automaton does not. */
-static inline void pass_bracket(struct lexer *lexer) {
-    if (lexer->at >= lexer->line_end) return;
+/* Passes the rest of a bracket, much faster than an automaton would. */
+static inline enum token_kind pass_bracket(struct lexer *lexer, enum token_kind kind) {
+    if (lexer->at >= lexer->line_end) return kind;
     const char *close = memchr(lexer->at, ']', (size_t)(lexer->line_end - lexer->at));
     lexer->at = close ? close + 1 : lexer->line_end;
+    return kind;
 }
 
 /*!rules:re2c:tenuring
@@ -101,11 +103,12 @@ static inline void pass_bracket(struct lexer *lexer) {
 
 /* After the title of a pause or a concurrent phase: its bracketed words, and how it ended if it
  * has. Returns `ended`, or `begun`. */
-static enum token_kind lex_outcome(struct lexer *lexer, enum token_kind begun,
+static enum token_kind lex_outcome(struct lexer *lexer, struct span title, enum token_kind begun,
                                    enum token_kind ended) {
+    lexer->at = title.end;
     LOCALS;
-    n = lexer->token.name.at;
-    m = lexer->token.name.end;
+    n = title.at;
+    m = title.end;
     /*!stags:re2c:outcome format = "const char *@@ = NULL;"; */
     /*!local:re2c:outcome
         groups @v (s change)? ","? S fraction s 'ms'    { NAMED_THEN(ended); }
@@ -120,9 +123,9 @@ static enum token_kind lex_unified_phase(struct lexer *lexer) {
     LOCALS;
     /*!stags:re2c:unified_phase format = "const char *@@ = NULL;"; */
     /*!local:re2c:unified_phase
-        phase = ('Phase ' digit ": ")? words digit?;
+        phase = ('Phase' S digit ":" S)? wrapped digit?;
 
-        @n phase @m ":"? " "+ @v fraction " "? 'ms' / eol   { NAMED_THEN(TOKEN_PHASE_MS); }
+        @n phase @m ":"? S @v fraction " "? 'ms' / eol { NAMED_THEN(TOKEN_PHASE_MS); }
         @n phase @m '(ms):' b 'Min:' b number "," b 'Avg:' b @v number
                                                         { NAMED_THEN(TOKEN_PHASE_MS); }
         ""                                              { SKIP(TOKEN_UNUSED); }
@@ -137,18 +140,12 @@ static enum token_kind lex_message(struct lexer *lexer) {
     /*!local:re2c:message
         !use:tenuring;
         word = alpha [A-Za-z-]*;
+        step = 'Cycle' | 'Mark' | 'Preclean';  // of the names that matter, so these may wrap
 
-        'Pause' S @n (title | word (" " word)*) {
-            lexer->token.name = (struct span){n, at};
-            lexer->at = at;
-            return lex_outcome(lexer, TOKEN_PAUSE_START, TOKEN_PAUSE_END);
-        }
+        'Pause' S @n (title | word (" " word)*)         { TITLED(n, PAUSE_START, PAUSE_END); }
         @n 'Concurrent' S 'Mark' S 'Abort' @m           { NAMED(TOKEN_CONCURRENT); }
-        'Concurrent' S word (" " word)* | ('Garbage' | 'Major' | 'Minor') S 'Collection' {
-            lexer->token.name = (struct span){start, at};
-            lexer->at = at;
-            return lex_outcome(lexer, TOKEN_UNUSED, TOKEN_CONCURRENT);
-        }
+        'Concurrent' S word (" " word | S step)*        { TITLED(start, UNUSED, CONCURRENT); }
+        ('Garbage' | 'Major' | 'Minor') S 'Collection'  { TITLED(start, UNUSED, COLLECTION); }
 
         'Capacity:' s size                              { FOUND(TOKEN_CAPACITY); }
         'Max' S 'Capacity:' s size                      { FOUND(TOKEN_MAX_HEAP); }
@@ -190,10 +187,9 @@ static enum token_kind lex_phase(struct lexer *lexer) {
         @n wrapped @m '(ms)' s ":" s ('Min:' s number "," s | (number S)+ ('Sum:' s number "," s)?)
             'Avg:' s @v number {
             found(lexer, TOKEN_PHASE_MS, n, m, v, at);
-            pass_bracket(lexer);
-            return TOKEN_PHASE_MS;
+            return pass_bracket(lexer, TOKEN_PHASE_MS);
         }
-        wrapped ":" s 'Min:' { lexer->at = at; pass_bracket(lexer); return TOKEN_UNUSED; }
+        wrapped ":" s 'Min:'                            { PASS(TOKEN_UNUSED); }
 
         s @v change s "]"                               { n = m = v; NAMED(TOKEN_SPACE); }
         ""                                              { SKIP(TOKEN_TEXT); }
@@ -226,11 +222,8 @@ static enum token_kind lex_record(struct lexer *lexer) {
                                                         { NAMED(TOKEN_G1_PHASE); }
         'GC' S @n 'concurrent-mark-abort' @m "]"        { NAMED(TOKEN_G1_PHASE); }
         'AS'? 'CMS-concurrent-'                         { SKIP(TOKEN_UNUSED); }
-        'GC' S ('concurrent-' | 'Worker' S) | 'G1Ergonomics' {
-            lexer->at = at;
-            pass_bracket(lexer);
-            return TOKEN_UNUSED;
-        }
+        'GC' S ('concurrent-' | 'Worker' S) | 'G1Ergonomics'
+                                                        { PASS(TOKEN_UNUSED); }
         "" / ('Pause' S title | 'Concurrent' S alpha)   { return lex_message(lexer); }
 
         ""                                              { return lex_phase(lexer); }
@@ -242,14 +235,14 @@ static enum token_kind lex_bracket(struct lexer *lexer) {
     LOCALS;
     /*!stags:re2c:bracket format = "const char *@@ = NULL;"; */
     /*!local:re2c:bracket
-        date "]"                                        { STAMP(date, start); }
-        digit{13} 'ms' b "]"                            { STAMP(epoch_ms, start); }
-        (fraction 's' | whole 'ms') b "]"               { STAMP(uptime, start); }
+        date "]"                                        { STAMP(date); }
+        digit{13} 'ms' b "]"                            { STAMP(epoch_ms); }
+        (fraction 's' | whole 'ms') b "]"               { STAMP(uptime); }
         whole 'ns' b "]" {
             const struct span *uptime = &lexer->token.uptime;
             if (uptime->at && !memchr(uptime->at, 'n', (size_t)(uptime->end - uptime->at)))
                 SKIP(TOKEN_STAMP);
-            STAMP(uptime, start);
+            STAMP(uptime);
         }
         [A-Za-z0-9_.,-]+ s "]" | "gc,"                  { SKIP(TOKEN_STAMP); }
         "gc" b / "\n"                                   { SKIP(TOKEN_STAMP); }
@@ -266,10 +259,10 @@ static enum token_kind lex_text(struct lexer *lexer) {
         !use:tenuring;
 
         // Two threads' stamps can run together: 0.1230.124: :
-        date                                            { STAMP(date, start); }
-        uptime{1,2} ":"                                 { STAMP(uptime, start); }
-        uptime{1,2} / day                               { STAMP(uptime, start); }
-        "#" whole ":"                                   { STAMP(gc_id, start); }
+        date                                            { STAMP(date); }
+        uptime{1,2} ":"                                 { STAMP(uptime); }
+        uptime{1,2} / day                               { STAMP(uptime); }
+        "#" whole ":"                                   { STAMP(gc_id); }
         'GC(' whole ")" b ([YyOo] ":" b)? {
             lexer->token.gc_id = (struct span){start, at};
             lexer->at = at;
@@ -294,17 +287,20 @@ static enum token_kind lex_text(struct lexer *lexer) {
                                                         { NAMED_THEN(TOKEN_SAFEPOINT); }
 
         // The heap, as printed around collections and at exit.
-        'Heap' S 'after' S 'GC' skipped                 { FOUND(TOKEN_HEAP_AFTER); }
-        'Metaspace' S 'used' S size skipped             { FOUND(TOKEN_META_USED); }
+        figure    = ","? blank+ (alpha+ blank+)? (size | whole "% used");
+        figures   = figure+ (b "[0x" [0-9a-fx, ]* [)\]])?;
+        around    = ' GC invocations=' whole (' (full ' whole ")")?;
+        'Heap' S 'after' (S 'GC' | around)              { FOUND(TOKEN_HEAP_AFTER); }
+        'Metaspace' S 'used' S size figure*             { FOUND(TOKEN_META_USED); }
         @n ('garbage-first heap' | 'PSYoungGen' | 'PSOldGen' | 'ParOldGen' | 'PSPermGen'
             | ('def new' | 'par new' | 'tenured' | 'concurrent mark-sweep') ' generation') @m
-            blank+ 'total' blank+ size skipped ("[0x" skipped)?
-                                                        { NAMED(TOKEN_HEAP_SUMMARY); }
-        "{" | "}"                                       { SKIP(TOKEN_STAMP); }
-        ('Heap before GC' | 'Application time:' | 'CommandLine flags:' | 'Memory:' b whole 'k page'
-            | 'region size' blank+ size "," | ('eden' | 'from' | 'to' | 'object' | 'the' | 'class')
-            blank+ 'space' blank+ ('used' blank+)? size "," ) [^[\n\x00-]* ("[0x" skipped)?
+            blank+ 'total' figures                      { NAMED(TOKEN_HEAP_SUMMARY); }
+        ('eden' | 'from' | 'to' | 'object' | 'the' | 'class') blank+ 'space' figures
+            | 'region size ' size (", " whole " " alpha+ capacity)*
+            | 'Heap before' (' GC' | around)
+            | 'Application time:' | 'CommandLine flags:' | 'Memory: ' whole 'k page'
                                                         { SKIP(TOKEN_UNUSED); }
+        "{" | "}"                                       { SKIP(TOKEN_STAMP); }
 
         // The first lines of a log.
         part = [^() \n\x00]+;
@@ -343,14 +339,33 @@ static struct span lex_source(struct lexer *lexer) {
         when    = alpha{3} " "+ whole " " clock ("." whole)? | day "T" clock ("." whole)? zone;
         lead    = "\xEF\xBB\xBF"? colour*;
 
-        lead @n id @m " "+ "|" colour*                  { lexer->at = at; return (struct span){n, m}; }
-        lead "[" @n "pod/" id @m "] "                   { lexer->at = at; return (struct span){n, m}; }
-        lead when " " id " " @n id "[" whole "]" @m ":" { lexer->at = at; return (struct span){n, m}; }
+        lead @n id @m " "+ "|" colour*                  { return lexer->at = at, (struct span){n, m}; }
+        lead "[" @n "pod/" id @m "] "                   { return lexer->at = at, (struct span){n, m}; }
+        lead when " " id " " @n id "[" whole "]" @m ":" { return lexer->at = at, (struct span){n, m}; }
         ""                                              { return (struct span){at, at}; }
     */
 }
 
-static inline enum token_kind lex(struct lexer *lexer) {
+/* A short cut for the lines that are most of a detailed G1 log, exactly as JDK 7 and 8 indent and
+ * spell them. It finds nothing that the general rules would not. */
+static inline enum token_kind lex_g1_line(struct lexer *lexer) {
+    LOCALS;
+    /*!stags:re2c:g1_line format = "const char *@@ = NULL;"; */
+    /*!local:re2c:g1_line
+        indent = ("   " | "      " | "         ") "[";
+        label  = [A-Z] [A-Za-z ]*;
+
+        indent @n label @m ": " @v fraction " ms]"      { NAMED_THEN(TOKEN_PHASE_MS); }
+        indent @n label @m "(ms): Min: " fraction ", Avg: " @v fraction {
+            found(lexer, TOKEN_PHASE_MS, n, m, v, at);
+            return pass_bracket(lexer, TOKEN_PHASE_MS);
+        }
+        indent label ": Min: "                          { PASS(TOKEN_UNUSED); }
+        ""                                              { return TOKEN_TEXT; }
+    */
+}
+
+static enum token_kind lex(struct lexer *lexer) {
     const char *at = lexer->at;
     while (*at == ' ' || *at == ':' || *at == ']' || *at == '\r' || *at == '\t') at++;
     lexer->token.line = lexer->line;
@@ -368,18 +383,35 @@ static inline const char *find_line_end(const char *at) {
     return at;
 }
 
+static inline void end_line(struct lexer *lexer) {
+    lexer->unknown_lines += lexer->line_has_text && !lexer->line_is_known;
+    lexer->at_line_start = true;
+}
+
 /* Returns whether the line comes from another source than the one before. */
-static bool begin_line(struct lexer *lexer) {
-    lexer->at_line_start = lexer->line_is_known = lexer->line_has_text = false;
-    lexer->line++;
-    lexer->line_end = find_line_end(lexer->at);
-    if (*lexer->at == ' ' && lexer->source_length == 0) return false;
+static bool changes_source(struct lexer *lexer) {
     struct span source = lex_source(lexer);
     size_t length = (size_t)least(source.end - source.at, sizeof lexer->source);
     if (length == lexer->source_length && !memcmp(source.at, lexer->source, length)) return false;
     memcpy(lexer->source, source.at, lexer->source_length = length);
-    lexer->token.name = source;
     return true;
+}
+
+/* Returns TOKEN_TEXT if there is nothing to say yet. */
+static inline enum token_kind begin_line(struct lexer *lexer) {
+    if (lexer->at >= lexer->stop) return TOKEN_END;
+    lexer->at_line_start = lexer->line_is_known = lexer->line_has_text = false;
+    lexer->token.line = ++lexer->line;
+    lexer->line_end = find_line_end(lexer->at);
+    if (*lexer->at != ' ' || lexer->source_length > 0)
+        return changes_source(lexer) ? TOKEN_SOURCE : TOKEN_TEXT;
+    enum token_kind kind = lex_g1_line(lexer);
+    lexer->line_is_known = kind != TOKEN_TEXT;
+    if (lexer->at == lexer->line_end) {
+        lexer->at++;
+        end_line(lexer);
+    }
+    return kind;
 }
 
 void lexer_resume(struct lexer *lexer, const char *text, const char *stop) {
@@ -388,23 +420,23 @@ void lexer_resume(struct lexer *lexer, const char *text, const char *stop) {
     lexer->at_line_start = true;
 }
 
-const struct token *lexer_next(struct lexer *lexer) {
-    struct token *token = &lexer->token;
-    forget_stamps(token);
-    for (;;) {
-        if (lexer->at_line_start && lexer->at >= lexer->stop) return token->kind = TOKEN_END, token;
-        if (lexer->at_line_start && begin_line(lexer)) return token->kind = TOKEN_SOURCE, token;
-        token->kind = lex(lexer);
-        if (token->kind == TOKEN_NEWLINE) {
-            lexer->unknown_lines += lexer->line_has_text && !lexer->line_is_known;
-            lexer->at_line_start = true;
-            continue;
-        }
+/* Reads up to the next token, or to the end of the line. */
+static enum token_kind lex_in_line(struct lexer *lexer) {
+    for (enum token_kind kind; (kind = lex(lexer)) != TOKEN_NEWLINE;) {
         for (; lexer->at > lexer->line_end; lexer->line++)
             lexer->line_end = find_line_end(lexer->line_end + 1);
-        if (token->kind == TOKEN_STAMP) continue;
-        *(token->kind == TOKEN_TEXT ? &lexer->line_has_text : &lexer->line_is_known) = true;
-        if (token->kind < TOKEN_TEXT) return token;
-        forget_stamps(token);
+        if (kind == TOKEN_STAMP) continue;
+        *(kind == TOKEN_TEXT ? &lexer->line_has_text : &lexer->line_is_known) = true;
+        if (kind < TOKEN_TEXT) return kind;
+        forget_stamps(&lexer->token);
     }
+    end_line(lexer);
+    return TOKEN_NEWLINE;
+}
+
+const struct token *lexer_next(struct lexer *lexer) {
+    forget_stamps(&lexer->token);
+    do lexer->token.kind = lexer->at_line_start ? begin_line(lexer) : lex_in_line(lexer);
+    while (lexer->token.kind >= TOKEN_TEXT);
+    return &lexer->token;
 }

@@ -167,7 +167,6 @@ static void take_afterword(struct legacy *legacy, struct recorder *r, const stru
         if (!is_known(&r->held.sizes[name_meaning(recorder_name(r, token->name))->space]))
             recorder_apply_detail(r, &r->held, token);
         break;
-    case TOKEN_PHASE_MS: recorder_apply_detail(r, &r->held, token); break;
     default: break;
     }
 }
@@ -198,6 +197,10 @@ static bool proves_record(const struct token *token) {
 }
 
 void legacy_take(struct legacy *legacy, struct recorder *r, const struct token *token) {
+    if (token->kind == TOKEN_PHASE_MS) { /* by far the most common, and only ever an afterword */
+        if (r->is_holding) recorder_apply_phase(r, &r->held, token);
+        return;
+    }
     if (legacy->state == IN_DOUBTFUL_RECORD && proves_record(token)) {
         recorder_release(r);
         legacy->state = IN_RECORD;

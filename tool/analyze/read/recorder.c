@@ -91,7 +91,7 @@ static void apply_space(struct recorder *r, struct event *event, const struct to
     event->flags |= term->flags;
 }
 
-static void apply_phase(struct recorder *r, struct event *event, const struct token *token) {
+void recorder_apply_phase(struct recorder *r, struct event *event, const struct token *token) {
     name_id name = names_intern(r->log->names, token->name.at, token->name.end);
     if (name_meaning(name)->role == TERM_SUM) return;
     struct span values = token->values;
@@ -104,7 +104,7 @@ void recorder_apply_detail(struct recorder *r, struct event *event, const struct
     case TOKEN_QUALIFIER: apply_term(event, recorder_name(r, token->name)); break;
     case TOKEN_SPACE: apply_space(r, event, token); break;
     case TOKEN_PHASE_MS:
-    case TOKEN_PHASE_SECS: apply_phase(r, event, token); break;
+    case TOKEN_PHASE_SECS: recorder_apply_phase(r, event, token); break;
     case TOKEN_THRESHOLD:
         event->desired_survivor_bytes = take_number(&values, 1);
         event->threshold = take_number(&values, 1);

@@ -38,6 +38,7 @@ void recorder_apply_groups(struct recorder *r, struct event *event, struct span 
 
 /* Applies a token that means the same in both formats. */
 void recorder_apply_detail(struct recorder *r, struct event *event, const struct token *token);
+void recorder_apply_phase(struct recorder *r, struct event *event, const struct token *token);
 
 void recorder_hold(struct recorder *r, const struct event *pause);
 void recorder_release(struct recorder *r);

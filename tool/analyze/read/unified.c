@@ -58,7 +58,7 @@ static bool match_start(struct unified *unified, struct recorder *r, int64_t gc_
     if (unified->started_count == 1 && can_contain(unified->started[0].kind, kind) &&
         gc_id == unified->started[0].gc_id + 1)
         return true;
-    unified_abandon(unified, r);
+    if (unified->started_count > 0) unified_abandon(unified, r);
     return false;
 }
 

@@ -10,6 +10,14 @@ static const char *without_return(const char *line, const char *line_break) {
     return line_break - (line_break > line && line_break[-1] == '\r');
 }
 
+/* 12.345: or 2025-03-01 */
+static bool is_stamp(const char *at, const char *end) {
+    const char *start = at;
+    while (at < end && isdigit((unsigned char)*at)) at++;
+    if (at == start || end - at < 5) return false;
+    return *at == '-' || ((*at == '.' || *at == ',') && at[4] == ':');
+}
+
 /* Whether the break falls where HotSpot, or a wrap between words, would never put one. */
 static bool splits_word(const char *line_end, const char *next) {
     char last = line_end[-1];
@@ -29,7 +37,7 @@ size_t find_wrap_width(const char *sample, const char *end) {
         if (length > width) width = length, full_lines = split_words = 0;
         if (length < width || length == 0) continue;
         full_lines++;
-        split_words += splits_word(line_end, line_break + 1);
+        split_words += splits_word(line_end, line_break + 1) && !is_stamp(line_break + 1, end);
     }
     bool is_common = full_lines * 20 >= lines && split_words > 0;
     return is_common && width >= MIN_WIDTH && width <= MAX_WIDTH ? width : 0;

@@ -326,7 +326,7 @@ static bool metaspace(const struct summary *s, struct finding *finding) {
     while (size_mb < 4096 && size_mb < s->used_kb[SPACE_META].max * 1.5 / 1024) size_mb *= 2;
     char next_step[160];
     snprintf(next_step, sizeof next_step,
-             "Start with enough: -XX:MetaspaceSize=%dm. If use keeps growing, look for a class "
+             "Raise -XX:MetaspaceSize, to %dm or more. If use keeps growing, look for a class "
              "loader leak (-verbose:class).",
              size_mb);
     return advise(finding, next_step);

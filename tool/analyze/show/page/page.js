@@ -208,7 +208,8 @@ function addChart(title, allSeries, format, { isLow = false, isBinary = false } 
     const legend = element("div.legend");
     const plot = element("div.chart");
     plot.classList.toggle("low", isLow);
-    byId("charts").append(element("figure", element("figcaption", element("h3", title), legend), plot));
+    const caption = element("figcaption", element("h3", title), legend);
+    byId("charts").append(element("figure", caption, plot));
 
     /** @param {typeof rows[0]} [row] The one under the pointer. */
     const showLegend = (row) => {
@@ -251,7 +252,7 @@ function addChart(title, allSeries, format, { isLow = false, isBinary = false } 
         underlayCallback: drawRunBorders,
         /** @type {(chart: any, isFirst: boolean) => unknown} */
         drawCallback: (chart, isFirst) =>
-            isFirst || zoomAll(chart.getOption("dateWindow") ?? wholeAxis),
+            isFirst || zoomAll(chart.isZoomed("x") ? chart.xAxisRange() : wholeAxis),
         /** @type {(event: Event, x: number, points: Item[], row: number) => void} */
         highlightCallback: (_event, _x, _points, row) => showLegend(rows[row]),
         unhighlightCallback: () => showLegend(),
@@ -363,7 +364,7 @@ const placeColumn = ["Where", place, true];
 
 /** @param {string[]} names */
 const timeColumns = (...names) => [
-    numberColumn("Count", "count", 0),
+    numberColumn("count", "count", 0),
     ...names.map((name) => numberColumn(name, `${name.replace(".", "")}_ms`)),
 ];
 
@@ -372,7 +373,8 @@ function showPauseTables() {
     const spread = timeColumns("total", "mean", "p50", "p90", "p95", "p99", "p99.9", "max");
     const totals = [textColumn("Name", "name"), ...timeColumns("total", "mean", "max")];
     const all = pauses.by_kind.length > 1 ? [{ ...pauses, name: "all" }] : [];
-    addTable("Pauses by kind (ms)", [...all, ...pauses.by_kind], [textColumn("Kind", "name"), ...spread]);
+    const kinds = [...all, ...pauses.by_kind];
+    addTable("Pauses by kind (ms)", kinds, [textColumn("Kind", "name"), ...spread]);
     addTable("Pauses by cause (ms)", pauses.by_cause, [textColumn("Cause", "name"), ...spread]);
     addTable("Longest pauses", pauses.longest, [
         textColumn("Kind", "kind"),
@@ -413,7 +415,8 @@ function showOtherTables() {
         numberColumn("Mixed", "mixed_pauses", 0),
         numberColumn("Paused (ms)", "pause_ms"),
     ]);
-    addTable("JVM runs", report.runs.list.map((/** @type {Item} */ run) => ({ ...run, ...run.pauses })), [
+    const runList = report.runs.list.map((/** @type {Item} */ run) => ({ ...run, ...run.pauses }));
+    addTable("JVM runs", runList, [
         textColumn("Run", "run"),
         textColumn("Collector", "collector"),
         textColumn("Version", "version"),
