@@ -68,6 +68,14 @@ static void g1_phases_count_no_time_twice(void **state) {
     EXPECT("/promotion/total_kb", "4096");
 }
 
+static void each_workers_time_may_be_listed(void **state) {
+    (void)state;
+    analyze("1.000: [GC pause (young), 0.0200000 secs]\n"
+            "      [Object Copy (ms):  9.0  13.0\n"
+            "       Min: 9.0, Avg: 11.0, Max: 13.0, Diff: 4.0, Sum: 22.0]\n");
+    EXPECT("/phases/0/total_ms", "11.000");
+}
+
 static void region_size_is_inferred_without_a_header(void **state) {
     (void)state;
     analyze("GC(9) Eden regions: 20->0(20)\nGC(9) Survivor regions: 2->3(3)\n"
@@ -151,6 +159,7 @@ int main(void) {
         cmocka_unit_test(the_worst_window_counts_parts_of_pauses),
         cmocka_unit_test(rates_and_the_old_generation),
         cmocka_unit_test(g1_phases_count_no_time_twice),
+        cmocka_unit_test(each_workers_time_may_be_listed),
         cmocka_unit_test(region_size_is_inferred_without_a_header),
         cmocka_unit_test(g1_cycles_end_with_their_last_mixed_pause),
         cmocka_unit_test(cms_cycles_end_with_their_reset),

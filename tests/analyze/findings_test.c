@@ -122,6 +122,15 @@ static void a_burst_is_found_in_a_good_average(void **state) {
     assert_true(report_number(current_report(), "/throughput/percent") > 99);
 }
 
+static void pauses_without_times_are_no_burst(void **state) {
+    (void)state;
+    for (int i = 0; i < 9; i++) append("[GC 9M->1M(99M), 0.3 secs]\n");
+    append(
+        "1.000: [GC concurrent-mark-end, 0.1 secs]\n3.000: [GC concurrent-mark-end, 0.1 secs]\n");
+    analyze_appended();
+    EXPECT_FINDINGS("");
+}
+
 static void survivors_that_overflow_are_premature(void **state) {
     (void)state;
     for (int overflows = 0; overflows <= 1; overflows++) {
@@ -192,6 +201,7 @@ int main(void) {
         cmocka_unit_test(a_leak_is_not_a_warm_up),
         cmocka_unit_test(a_long_pause_names_its_phase),
         cmocka_unit_test(a_burst_is_found_in_a_good_average),
+        cmocka_unit_test(pauses_without_times_are_no_burst),
         cmocka_unit_test(survivors_that_overflow_are_premature),
         cmocka_unit_test(requests_on_a_timer_are_pointed_out),
         cmocka_unit_test(the_host_is_blamed_for_time_off_the_cpu),

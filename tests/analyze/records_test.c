@@ -30,6 +30,10 @@ static const struct shape {
     {"parallel", "young", "4.000",
      "1.000: [GCAdaptiveSizeStart: 1.003 collection: 1\n"
      " [PSYoungGen: 90K->9K(99K)] 90K->19K(999K), 0.004 secs]"},
+    {"parallel", "full", "9.000",
+     "0.999: [pre compact{Heap before GC invocations=1 (full 1):\n, 0.001 secs]\n"
+     "1.000: [Full GC (Ergonomics) 1.000: [marking phase1.000: [par mark, 0.004 secs]\n"
+     ", 0.005 secs]\n[PSYoungGen: 90K->0K(99K)] 900K->500K(999K), 0.009 secs]"},
     {"g1", "young-initial-mark", "2.000",
      "1.000: [GC pause (young) (initial-mark) 9M->8M(16M)1.001: [GC concurrent-mark-start]\n"
      ", 0.002 secs]"},

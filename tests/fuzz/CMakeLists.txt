@@ -22,3 +22,6 @@ function(add_fuzzer name seeds)
 endfunction()
 
 add_fuzzer(flags ${PROJECT_SOURCE_DIR}/tests/flags/seeds tenure_internals)
+if(TARGET tenure_analyze)
+    add_fuzzer(log ${PROJECT_SOURCE_DIR}/tests/analyze/logs tenure_analyze)
+endif()

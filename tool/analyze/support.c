@@ -70,7 +70,7 @@ struct label size_label(double kb) {
 
 struct label duration_label(double ms) {
     if (ms < 10) return label_of("%.3f ms", ms);
-    if (ms < 10e3) return label_of("%.1f ms", ms);
+    if (ms < 2e3) return label_of("%.1f ms", ms);
     if (ms < 600e3) return label_of("%.1f s", ms / 1e3);
     if (ms < 7200e3) return label_of("%.1f min", ms / 60e3);
     if (ms < 72 * 3600e3) return label_of("%.1f h", ms / 3600e3);

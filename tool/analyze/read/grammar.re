@@ -183,13 +183,17 @@ static enum token_kind lex_phase(struct lexer *lexer) {
         @n wrapped @m ":" s @v millis ("]" | "," s 'GC' S 'Workers:' s whole "]")
                                                         { NAMED_THEN(TOKEN_PHASE_MS); }
 
-        // The time of each worker, or the least of them, comes before their average.
-        @n wrapped @m '(ms)' s ":" s ('Min:' s number "," s | (number S)+ ('Sum:' s number "," s)?)
+        // Each worker's time may come before their average.
+        @n wrapped @m '(ms)' s ":" s (number S)* (('Min:' | 'Sum:') s number "," s)?
             'Avg:' s @v number {
             found(lexer, TOKEN_PHASE_MS, n, m, v, at);
             return pass_bracket(lexer, TOKEN_PHASE_MS);
         }
         wrapped ":" s 'Min:'                            { PASS(TOKEN_UNUSED); }
+
+        // A phase that holds others.
+        @n alpha [A-Za-z -]* @m / ([[{] | day | uptime ":" | "#" whole ":")
+                                                        { NAMED(TOKEN_OPEN_PART); }
 
         s @v change s "]"                               { n = m = v; NAMED(TOKEN_SPACE); }
         ""                                              { SKIP(TOKEN_TEXT); }
@@ -335,11 +339,11 @@ static struct span lex_source(struct lexer *lexer) {
     /*!stags:re2c:source format = "const char *@@ = NULL;"; */
     /*!local:re2c:source
         colour  = "\x1B[" [0-9;]* "m";
-        id      = [A-Za-z0-9_] [A-Za-z0-9_.@/-]*;
+        id      = [A-Za-z0-9_.@/-]+;
         when    = alpha{3} " "+ whole " " clock ("." whole)? | day "T" clock ("." whole)? zone;
         lead    = "\xEF\xBB\xBF"? colour*;
 
-        lead @n id @m " "+ "|" colour*                  { return lexer->at = at, (struct span){n, m}; }
+        lead @n alpha id? @m " "+ "|" colour*                  { return lexer->at = at, (struct span){n, m}; }
         lead "[" @n "pod/" id @m "] "                   { return lexer->at = at, (struct span){n, m}; }
         lead when " " id " " @n id "[" whole "]" @m ":" { return lexer->at = at, (struct span){n, m}; }
         ""                                              { return (struct span){at, at}; }

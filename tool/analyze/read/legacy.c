@@ -35,7 +35,7 @@ static void open_pause(struct legacy *legacy, struct recorder *r, const struct t
     legacy_abandon(legacy, r);
     if (!is_doubtful) recorder_release(r);
     legacy->state = is_doubtful ? IN_DOUBTFUL_RECORD : IN_RECORD;
-    legacy->had_scavenge = legacy->in_heap_after = false;
+    legacy->had_scavenge = legacy->in_heap_after = legacy->in_lone_part = false;
     legacy->generations[0] = legacy->generations[1] = (struct phase){0};
     legacy->pause = blank_event;
     recorder_begin(r, &legacy->pause, EVENT_PAUSE, token);
@@ -85,6 +85,8 @@ static void take_close(struct legacy *legacy, struct recorder *r, const struct t
         close_part(legacy, duration_ns);
     } else if (legacy->state == IN_RECORD) {
         close_pause(legacy, r, duration_ns);
+    } else if (legacy->in_lone_part) {
+        legacy->in_lone_part = false;
     } else if (legacy->state != IN_HEADLESS_RECORD) {
         recorder_unreadable(r, token->line, NAME_NO_OPENING);
         legacy->state = IN_HEADLESS_RECORD;
@@ -214,6 +216,8 @@ void legacy_take(struct legacy *legacy, struct recorder *r, const struct token *
         take_concurrent(legacy, r, token);
     else if (legacy->state == IN_RECORD)
         take_content(legacy, r, token);
+    else if (token->kind == TOKEN_OPEN_PART)
+        legacy->in_lone_part = true;
     else if (r->is_holding)
         take_afterword(legacy, r, token);
     else if (token->kind == TOKEN_TIMES && legacy->state == IN_HEADLESS_RECORD)

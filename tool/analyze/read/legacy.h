@@ -14,6 +14,7 @@ struct legacy {
     name_id parts[MAX_NESTING];  /* open within the pause; NAME_NONE is a remark's scavenge */
     struct phase generations[2]; /* the time in the young one, and in the old */
     bool had_scavenge;
+    bool in_lone_part; /* one that was opened outside any pause, such as Parallel's "pre compact" */
     bool remark_is_next; /* without details, only their order tells CMS's two pauses apart */
     bool in_heap_after;  /* in the summary that -XX:+PrintHeapAtGC prints after a pause */
     bool times_are_concurrent;

@@ -30,7 +30,7 @@ void recorder_begin(struct recorder *r, struct event *event, enum event_type typ
 void backdate(struct event *event);
 
 /* Interns a name, and notes the collector that it gives away. */
-name_id recorder_name(struct recorder *r, struct span name);
+name_id recorder_name(struct recorder *r, struct span text);
 
 /* Applies a pause's title or qualifier, or each of the bracketed words after its title. */
 void apply_term(struct event *event, name_id name);

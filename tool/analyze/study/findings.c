@@ -159,7 +159,7 @@ static void say_growth(struct finding *finding, const struct trend *trend, const
     const char *period = is_slow ? "an hour" : "a second";
     double kb = trend->kb_per_s * (is_slow ? 3600 : 1);
     if (trend->seconds_left > 0)
-        say(finding, "At %s %s, its %s will be full %s after the last of them.", SIZE(kb), period,
+        say(finding, "At %s %s, it will fill %s in another %s.", SIZE(kb), period,
             SIZE(trend->last->capacity_kb), DURATION(trend->seconds_left * 1e3));
     else
         say(finding, "That is %s %s.", SIZE(kb), period);
@@ -216,6 +216,7 @@ static bool long_pause(const struct summary *s, struct finding *finding) {
 
 static bool low_throughput(const struct summary *s, struct finding *finding) {
     const struct window *minute = &s->windows[0];
+    if (!minute->worst.run) return false; /* no pause has a time stamp */
     if (s->throughput_percent < LOW_THROUGHPUT_PERCENT && s->seconds >= 1 &&
         s->pauses.ms.count >= MIN_PAUSES_FOR_A_RATE)
         say(finding, "The program ran for only %.1f%% of the time.", s->throughput_percent);

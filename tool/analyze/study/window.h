@@ -26,7 +26,8 @@ struct window {
     int64_t paused_us, full_us, full;
 };
 
-void window_take(struct window *window, const struct entry *pause);
+/* Takes the next pause. */
+void window_take(struct window *window, const struct entry *entry);
 
 static inline double window_throughput(const struct window *window) {
     return 100 - 100 * (double)window->worst.paused_us / (double)window->length_us;

@@ -55,7 +55,7 @@ function size(kb) {
 /** @param {number | null} ms */
 function duration(ms) {
     if (ms === null) return "–";
-    if (ms < 10e3) return `${fixed(ms, ms < 10 ? 3 : 1)} ms`;
+    if (ms < 2e3) return `${fixed(ms, ms < 10 ? 3 : 1)} ms`;
     if (ms < 600e3) return `${fixed(ms / 1e3, 1)} s`;
     if (ms < 7200e3) return `${fixed(ms / 60e3, 1)} min`;
     return ms < 72 * 3600e3 ? `${fixed(ms / 3600e3, 1)} h` : `${fixed(ms / 86400e3, 1)} days`;
@@ -281,7 +281,7 @@ function pauseSeries() {
         points: data.pauses
             .filter((row) => row[3] === kind)
             .map((row) => ({ x: xOf(row), y: row[2], note: `line ${row[4]}` })),
-        options: dots(colors[data.kinds[kind]] === RED ? 3 : 2),
+        options: dots(colors[data.kinds[kind]] === RED ? 3.5 : 2.5),
     }));
 }
 
