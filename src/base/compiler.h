@@ -38,4 +38,10 @@ static inline size_t tn_align_up(size_t x, size_t alignment) {
 /* Rounds down; `x` is not zero. */
 static inline unsigned tn_log2(size_t x) { return 63 - (unsigned)__builtin_clzll(x); }
 
+/* Where a key belongs in a hash table whose capacity is a power of two. */
+static inline size_t tn_hash_index(uint64_t key, size_t capacity) {
+    key *= UINT64_C(0x9e3779b97f4a7c15);
+    return (key ^ key >> 32) & (capacity - 1);
+}
+
 #endif

@@ -1,0 +1,25 @@
+/* Atomic access to plain words: objects and tables are raw memory, not _Atomic variables.
+ *
+ * Note [relaxed]: a relaxed access only keeps a word from tearing. Where no partner is named, the
+ * order comes from a lock: the world's (safepoints, handshakes) or the worker pool's. */
+#ifndef TN_BASE_ATOMIC_H
+#define TN_BASE_ATOMIC_H
+
+#define tn_load_relaxed(place) __atomic_load_n(place, __ATOMIC_RELAXED)
+#define tn_load_acquire(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+#define tn_store_relaxed(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
+#define tn_store_release(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+
+/* All relaxed; each returns the previous value. */
+#define tn_fetch_add(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)
+#define tn_fetch_sub(place, value) __atomic_fetch_sub(place, value, __ATOMIC_RELAXED)
+#define tn_fetch_or(place, value) __atomic_fetch_or(place, value, __ATOMIC_RELAXED)
+#define tn_fetch_and(place, value) __atomic_fetch_and(place, value, __ATOMIC_RELAXED)
+
+/* On failure, *expected becomes the current value. */
+#define tn_cas_relaxed(place, expected, value) \
+    __atomic_compare_exchange_n(place, expected, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
+#define tn_cas_acq_rel(place, expected, value) \
+    __atomic_compare_exchange_n(place, expected, value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+
+#endif

@@ -1,0 +1,70 @@
+/* The barrier's slow path, and the atomic stores. */
+#include <tenure/store.h>
+
+#include "mutator/mutator.h"
+
+void tn_barrier_before_slow(tn_thread *t, const void *slot, tn_kind kind) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    tn_satb_enqueue(m, tn_slot_load(&m->memory->model, tn_slot_at(slot, kind)));
+}
+
+/* ---- Atomic stores. They order the program's own accesses; the collector needs none of it. Each
+ * reports the value that it did replace, which a load beforehand could miss. ---- */
+
+static void after_replacing(tn_thread *t, void *slot, const void *previous, tn_kind kind) {
+    tn_barrier_before(t, previous, kind);
+    tn_barrier_after(t, slot);
+}
+
+static uint64_t exchange_word(tn_thread *t, void *slot, uint64_t word, tn_kind kind) {
+    uint64_t previous = __atomic_exchange_n((uint64_t *)slot, word, __ATOMIC_SEQ_CST);
+    after_replacing(t, slot, &previous, kind);
+    return previous;
+}
+
+static uint64_t compare_swap_word(tn_thread *t, void *slot, uint64_t expected, uint64_t word,
+                                  tn_kind kind) {
+    if (__atomic_compare_exchange_n((uint64_t *)slot, &expected, word, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_SEQ_CST))
+        after_replacing(t, slot, &expected, kind);
+    return expected;
+}
+
+void *tn_exchange(tn_thread *t, void *object, void *slot, const void *target) {
+    (void)object;
+    return (void *)exchange_word(t, slot, (uintptr_t)target, TN_POINTER);
+}
+
+tn_value tn_exchange_value(tn_thread *t, void *object, tn_value *slot, tn_value value) {
+    (void)object;
+    return exchange_word(t, slot, value, TN_VALUE);
+}
+
+void *tn_exchange_compressed(tn_thread *t, void *object, tn_compressed *slot, const void *target) {
+    (void)object;
+    tn_compressed previous = __atomic_exchange_n(slot, tn_compress(t, target), __ATOMIC_SEQ_CST);
+    after_replacing(t, slot, &previous, TN_COMPRESSED);
+    return tn_expand(t, previous);
+}
+
+void *tn_compare_swap(tn_thread *t, void *object, void *slot, const void *expected,
+                      const void *target) {
+    (void)object;
+    return (void *)compare_swap_word(t, slot, (uintptr_t)expected, (uintptr_t)target, TN_POINTER);
+}
+
+tn_value tn_compare_swap_value(tn_thread *t, void *object, tn_value *slot, tn_value expected,
+                               tn_value value) {
+    (void)object;
+    return compare_swap_word(t, slot, expected, value, TN_VALUE);
+}
+
+void *tn_compare_swap_compressed(tn_thread *t, void *object, tn_compressed *slot,
+                                 const void *expected, const void *target) {
+    (void)object;
+    tn_compressed previous = tn_compress(t, expected);
+    if (__atomic_compare_exchange_n(slot, &previous, tn_compress(t, target), false,
+                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        after_replacing(t, slot, &previous, TN_COMPRESSED);
+    return tn_expand(t, previous);
+}

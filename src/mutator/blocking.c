@@ -1,0 +1,169 @@
+/* How a mutator stops running: polls and blocking regions. With conservative stacks, each way must
+ * leave a view of the stack that holds every pointer the thread has, and that does not change. */
+#include "mutator/blocking.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <tenure/thread.h>
+
+#include "mutator/world.h"
+
+static struct tn_stack_view view_from(struct tn_mutator *m, const void *frame) {
+    if (!tn_extent_holds(m->stack, (uintptr_t)frame))
+        tn_fatal("thread \"%s\" is not on the stack that it attached with, so that stack cannot be "
+                 "scanned conservatively",
+                 m->name);
+    return (struct tn_stack_view){frame, (const uintptr_t *)m->stack.end, m->stack_view};
+}
+
+static TN_NOINLINE void call_below_registers(struct tn_mutator *m, void (*function)(void *),
+                                             void *argument) {
+    struct tn_stack_view view = view_from(m, __builtin_frame_address(0));
+    m->stack_view = &view;
+    function(argument);
+    m->stack_view = view.outer;
+}
+
+/* setjmp() would not do: it scrambles some registers. */
+static TN_NOINLINE void spill_registers_and_call(struct tn_mutator *m, void (*function)(void *),
+                                                 void *argument) {
+    __builtin_unwind_init();
+    call_below_registers(m, function, argument);
+    __asm__ volatile("" ::: "memory"); /* a tail call would pop them again */
+}
+
+void tn_with_stack_view(struct tn_mutator *m, void (*function)(void *), void *argument) {
+    if (m->world->conservative)
+        spill_registers_and_call(m, function, argument);
+    else
+        function(argument);
+}
+
+static void yield(void *argument) {
+    struct tn_mutator *m = argument;
+    tn_world_yield(m->world, m);
+}
+
+void tn_poll_slow(tn_thread *t) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    int saved_errno = errno;
+    if (!m->blocking.depth) tn_with_stack_view(m, yield, m);
+    errno = saved_errno;
+}
+
+static void stop_running(struct tn_mutator *m) {
+    int saved_errno = errno;
+    m->fast.alloc_end = m->fast.alloc_top; /* sends an allocation to the check in the slow path */
+    tn_world_leave(m->world, m);
+    errno = saved_errno;
+}
+
+static void run_again(struct tn_mutator *m) {
+    int saved_errno = errno;
+    tn_world_join(m->world, m);
+    errno = saved_errno;
+}
+
+struct blocking_call {
+    struct tn_mutator *mutator;
+    void *(*function)(void *);
+    void *argument, *result;
+};
+
+static void call_blocked(void *argument) {
+    struct blocking_call *call = argument;
+    struct tn_mutator *m = call->mutator;
+    m->blocking.depth++;
+    stop_running(m);
+    call->result = call->function(call->argument);
+    run_again(m);
+    m->blocking.depth--;
+}
+
+void *tn_call_blocking(tn_thread *t, void *(*function)(void *), void *argument) {
+    struct blocking_call call = {tn_mutator_of(t), function, argument, NULL};
+    if (call.mutator->blocking.depth) return function(argument);
+    tn_with_stack_view(call.mutator, call_blocked, &call);
+    return call.result;
+}
+
+/* The thread goes on using its stack, and may move its only pointer to an object from there into a
+ * register. Word by word, because a sanitizer would object to the padding between variables. */
+__attribute__((no_sanitize("address", "thread"))) static void copy_stack(void *argument) {
+    struct tn_mutator *m = argument;
+    const volatile uintptr_t *stack = m->stack_view->low;
+    size_t words = (size_t)(m->stack_view->high - m->stack_view->low);
+    int saved_errno = errno;
+    uintptr_t *copy = tn_calloc(m->world->probes, words, sizeof *copy);
+    errno = saved_errno;
+    if (!copy) return;
+    for (size_t i = 0; i < words; i++) copy[i] = stack[i];
+    m->blocking.copy = (struct tn_stack_view){copy, copy + words, NULL};
+}
+
+/* Without memory for the copy, the thread is blocked in name only: collections wait for it. */
+static bool stays_running(const struct tn_mutator *m) {
+    return m->world->conservative && !m->blocking.copy.low;
+}
+
+void tn_blocking_enter(tn_thread *t) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (m->blocking.depth++) return;
+    if (m->world->conservative) tn_with_stack_view(m, copy_stack, m);
+    if (!stays_running(m)) stop_running(m);
+}
+
+static void free_copy(struct tn_blocking *blocking) {
+    int saved_errno = errno;
+    free((void *)blocking->copy.low);
+    blocking->copy = (struct tn_stack_view){0};
+    errno = saved_errno;
+}
+
+void tn_blocking_leave(tn_thread *t) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (!m->blocking.depth) {
+        tn_misuse(m, "tn_blocking_leave() outside a blocking region");
+        return;
+    }
+    if (--m->blocking.depth) return;
+    if (!m->running) run_again(m);
+    free_copy(&m->blocking);
+}
+
+bool tn_blocking_suspend(struct tn_mutator *m) {
+    if (!m->blocking.depth || m->running) return true;
+    struct tn_blocking *suspended = tn_calloc(m->world->probes, 1, sizeof *suspended);
+    if (!suspended) return false;
+    run_again(m);
+    *suspended = m->blocking;
+    suspended->attach_depth = m->attach_depth;
+    m->blocking = (struct tn_blocking){.outer = suspended};
+    return true;
+}
+
+void tn_blocking_restore(struct tn_mutator *m) {
+    struct tn_blocking *suspended = m->blocking.outer;
+    if (!suspended || suspended->attach_depth != m->attach_depth) return;
+    m->blocking = *suspended;
+    free(suspended);
+    stop_running(m);
+}
+
+void tn_blocking_discard(struct tn_mutator *m) {
+    free_copy(&m->blocking);
+    for (struct tn_blocking *blocking = m->blocking.outer, *outer; blocking; blocking = outer) {
+        outer = blocking->outer;
+        free_copy(blocking);
+        free(blocking);
+    }
+    m->blocking = (struct tn_blocking){0};
+    m->stack_view = NULL;
+}
+
+static void *lock_mutex(void *mutex) { return (void *)(intptr_t)pthread_mutex_lock(mutex); }
+
+int tn_mutex_lock(tn_thread *t, pthread_mutex_t *mutex) {
+    int status = pthread_mutex_trylock(mutex);
+    return status == EBUSY ? (int)(intptr_t)tn_call_blocking(t, lock_mutex, mutex) : status;
+}

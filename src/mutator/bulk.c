@@ -1,0 +1,138 @@
+/* Copy, fill and clone. A collector thread may be reading the slots that they write, so each
+ * reference is written whole, which memmove() does not promise. */
+#include "mutator/bulk.h"
+
+#include <string.h>
+#include <tenure/store.h>
+
+#include "space/cards.h"
+
+/* In the widest unit that the addresses and the size allow. That is at least as wide as any
+ * reference in the range, since those are aligned wherever an element lies. */
+static void move_whole(uintptr_t to, uintptr_t from, size_t bytes, size_t unit) {
+    bool backward = to - from < bytes;
+    for (size_t done = 0; done < bytes; done += unit) {
+        size_t offset = backward ? bytes - unit - done : done;
+        if (unit == sizeof(uint64_t))
+            tn_store_relaxed((uint64_t *)(to + offset),
+                             tn_load_relaxed((uint64_t *)(from + offset)));
+        else
+            tn_store_relaxed((uint32_t *)(to + offset),
+                             tn_load_relaxed((uint32_t *)(from + offset)));
+    }
+}
+
+static void move_slots(uintptr_t to, uintptr_t from, size_t bytes) {
+    if ((to | from | bytes) % sizeof(uint64_t))
+        move_whole(to, from, bytes, sizeof(uint32_t));
+    else
+        move_whole(to, from, bytes, sizeof(uint64_t));
+}
+
+static void dirty_cards(struct tn_mutator *m, uintptr_t start, size_t bytes) {
+    tn_cards_set((uint8_t *)m->fast.cards, (struct tn_extent){start, start + bytes}, TN_CARD_DIRTY);
+}
+
+void tn_copy_body(struct tn_mutator *m, tn_ref to, tn_ref from) {
+    const struct tn_layout *layout = tn_layout_of(&m->memory->model, from);
+    size_t skipped = layout->type.element_size ? sizeof(tn_array) : sizeof(tn_header);
+    size_t bytes = tn_object_bytes(layout, from) - skipped;
+    if (!tn_has_slots(layout)) {
+        memcpy((void *)(to + skipped), (void *)(from + skipped), bytes);
+        return;
+    }
+    move_slots(to + skipped, from + skipped, bytes);
+    if (!tn_is_new(&m->fast, (void *)to)) dirty_cards(m, to + skipped, bytes);
+}
+
+struct elements {
+    const struct tn_layout *layout;
+    tn_ref object;
+    size_t index, count;
+    uintptr_t start;
+    size_t bytes;
+};
+
+static bool find_elements(struct tn_mutator *m, const void *object, size_t index, size_t count,
+                          struct elements *found) {
+    tn_ref array = (tn_ref)object;
+    const struct tn_layout *layout = tn_layout_of(&m->memory->model, array);
+    size_t stride = layout->type.element_size, length = stride ? tn_tail_length(array) : 0;
+    *found = (struct elements){
+        layout,        array, index, count, array + layout->type.tail_offset + index * stride,
+        count * stride};
+    if (!stride)
+        return tn_fail(&m->error, TN_ERROR_INVALID, "type %s has no elements",
+                       layout->details->name);
+    if (index > length || count > length - index)
+        return tn_fail(&m->error, TN_ERROR_INVALID,
+                       "%zu elements from index %zu are out of bounds for a %s of length %zu",
+                       count, index, layout->details->name, length);
+    return true;
+}
+
+static bool has_element_slot(const struct tn_layout *layout, uint32_t slot) {
+    for (size_t i = 0; i < layout->element_slots; i++)
+        if (layout->slots[layout->field_slots + i] == slot) return true;
+    return false;
+}
+
+static bool have_like_elements(const struct tn_layout *a, const struct tn_layout *b) {
+    if (a == b) return true;
+    if (a->type.element_size != b->type.element_size || a->element_slots != b->element_slots)
+        return false;
+    for (size_t i = 0; i < a->element_slots; i++)
+        if (!has_element_slot(b, a->slots[a->field_slots + i])) return false;
+    return true;
+}
+
+static void report_overwritten(void *context, tn_slot slot) {
+    struct tn_mutator *m = context;
+    tn_satb_enqueue(m, tn_slot_load(&m->memory->model, slot));
+}
+
+static void before_overwriting(struct tn_mutator *m, const struct elements *target) {
+    if (m->fast.marking)
+        tn_each_element(target->layout, target->object, target->index,
+                        target->index + target->count, report_overwritten, m);
+}
+
+bool tn_copy(tn_thread *t, void *to, size_t to_index, const void *from, size_t from_index,
+             size_t count) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    struct elements target, source;
+    if (!find_elements(m, to, to_index, count, &target) ||
+        !find_elements(m, from, from_index, count, &source))
+        return false;
+    if (!have_like_elements(target.layout, source.layout))
+        return tn_fail(&m->error, TN_ERROR_INVALID, "the elements of %s and %s differ in layout",
+                       source.layout->details->name, target.layout->details->name);
+    if (!target.layout->element_slots) {
+        memmove((void *)target.start, (void *)source.start, target.bytes);
+    } else if (count) {
+        before_overwriting(m, &target);
+        move_slots(target.start, source.start, target.bytes);
+        dirty_cards(m, target.start, target.bytes);
+    }
+    return true;
+}
+
+bool tn_fill(tn_thread *t, void *to, size_t index, size_t count, const void *element) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    struct elements target;
+    if (!find_elements(m, to, index, count, &target)) return false;
+    size_t stride = target.layout->type.element_size;
+    uintptr_t end = target.start + target.bytes;
+    if (stride == 1) {
+        memset((void *)target.start, *(const char *)element, count);
+    } else if (!target.layout->element_slots) {
+        for (uintptr_t at = target.start; at < end; at += stride)
+            memmove((void *)at, element, stride);
+    } else if (count) {
+        before_overwriting(m, &target);
+        for (uintptr_t at = target.start; at < end; at += stride)
+            move_slots(at, (uintptr_t)element, stride);
+        dirty_cards(m, target.start, target.bytes);
+    }
+    return true;
+}

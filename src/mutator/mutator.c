@@ -1,0 +1,65 @@
+#include <stdarg.h>
+#include <stdio.h>
+#include <tenure/roots.h>
+
+#include "mutator/world.h"
+
+const tn_error *tn_last_error(tn_thread *t) { return &tn_mutator_of(t)->error; }
+
+bool tn_misuse(struct tn_mutator *m, const char *format, ...) {
+    char text[sizeof m->error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    tn_warn("misuse by thread \"%s\": %s", m->name, text);
+    return tn_fail(&m->error, TN_ERROR_MISUSE, "%s", text);
+}
+
+bool tn_refuse_caller(struct tn_mutator *m, const char *action) {
+    if (pthread_equal(m->id, pthread_self()))
+        return tn_misuse(m, "%s inside a blocking region", action);
+    return tn_misuse(m, "%s with the tn_thread of another thread", action);
+}
+
+void tn_satb_flush(struct tn_mutator *m) {
+    if (m->satb_count) m->world->hooks.shade(m->world->hooks.context, m->satb, m->satb_count);
+    m->satb_count = 0;
+}
+
+void tn_satb_enqueue(struct tn_mutator *m, tn_ref object) {
+    /* Young objects count as marked, and most that are overwritten are young. */
+    if (!tn_in_heap(&m->memory->model, object) || tn_attributes_at(m->memory, object) & TN_YOUNG)
+        return;
+    m->satb[m->satb_count++] = object;
+    if (m->satb_count == TN_SATB_ENTRIES) tn_satb_flush(m);
+}
+
+struct tn_extent tn_tlab_retire(struct tn_mutator *m) {
+    struct tn_extent unused = {m->fast.alloc_top, m->tlab_end};
+    m->fast.alloc_top = m->fast.alloc_end = m->tlab_end = 0;
+    m->fast.tlab_start = m->fast.tlab_bytes = 0;
+    return unused;
+}
+
+tn_frame_mark tn_frames_mark(tn_thread *t) {
+    return (tn_frame_mark){{t->frame_top[0], t->frame_top[1]}};
+}
+
+void tn_frames_unwind(tn_thread *t, tn_frame_mark mark) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (mark.top[0] < tn_frames_bottom(m, TN_POINTER) || mark.top[0] > t->frame_top[0] ||
+        mark.top[1] < tn_frames_bottom(m, TN_VALUE) || mark.top[1] > t->frame_top[1]) {
+        tn_misuse(m, "tn_frames_unwind() to a mark whose frames are gone");
+        return;
+    }
+    t->frame_top[0] = mark.top[0];
+    t->frame_top[1] = mark.top[1];
+}
+
+void tn_frame_overflow(tn_thread *t) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    tn_fatal("thread \"%s\" has used up its %zu bytes of frames; raise tn_config.frame_bytes, or "
+             "call tn_frames_unwind() after longjmp()",
+             m->name, m->frames.bytes / 2);
+}

@@ -1,0 +1,85 @@
+/* An attached thread. Its members belong to it while it runs, and to whoever has stopped the world
+ * while it does not. */
+#ifndef TN_MUTATOR_MUTATOR_H
+#define TN_MUTATOR_MUTATOR_H
+
+#include "base/check.h"
+#include "base/list.h"
+#include "space/memory.h"
+
+#define TN_SATB_ENTRIES 256
+
+/* The part of a C stack that is a root while its thread does not run, registers included. */
+struct tn_stack_view {
+    const uintptr_t *low, *high;
+    struct tn_stack_view *outer; /* of a blocking region that a nested tn_attach() suspended */
+};
+
+/* A blocking region, of which a thread has several only if it attached again inside one. */
+struct tn_blocking {
+    unsigned depth;
+    unsigned attach_depth;     /* at which it was suspended */
+    struct tn_stack_view copy; /* of the stack, by tn_blocking_enter(); from malloc */
+    struct tn_blocking *outer;
+};
+
+struct tn_mutator {
+    tn_thread fast;
+    struct tn_world *world;
+    const struct tn_memory *memory;
+    uintptr_t tlab_end; /* [fast.alloc_end, tlab_end) is not zeroed yet */
+
+    struct tn_list link; /* this and the next two: under the world's lock */
+    bool running;
+    uint64_t seen_handshake;
+
+    pthread_t id;
+    unsigned attach_depth;
+    struct tn_blocking blocking;
+    struct tn_mapping frames;
+    struct tn_extent stack; /* conservative heaps only */
+    struct tn_stack_view *stack_view;
+    uint64_t hash_state;
+    uint64_t stress_countdown;
+    size_t stress_padding;
+
+    size_t satb_count;
+    tn_ref satb[TN_SATB_ENTRIES]; /* overwritten during marking, and not handed over yet */
+    char name[64];
+    tn_error error;
+};
+
+static inline struct tn_mutator *tn_mutator_of(tn_thread *t) { return (struct tn_mutator *)t; }
+
+static inline uintptr_t tn_frames_bottom(const struct tn_mutator *m, tn_kind kind) {
+    return m->frames.start + (kind == TN_VALUE ? m->frames.bytes / 2 : 0);
+}
+
+/* Records and tells a broken rule of the API. Returns false. */
+TN_COLD TN_PRINTF(2) bool tn_misuse(struct tn_mutator *m, const char *format, ...);
+
+TN_COLD bool tn_refuse_caller(struct tn_mutator *m, const char *action);
+
+/* Whether the caller is this thread, outside a blocking region. If not, that is a misuse. */
+static inline bool tn_may_use_heap(struct tn_mutator *m, const char *action) {
+    return (pthread_equal(m->id, pthread_self()) && !m->blocking.depth) ||
+           tn_refuse_caller(m, action);
+}
+
+/* The snapshot-at-the-beginning step: keeps `object` alive for the marking in progress. */
+void tn_satb_enqueue(struct tn_mutator *m, tn_ref object);
+void tn_satb_flush(struct tn_mutator *m);
+
+/* For a reference read from a weak place, which the snapshot did not count as reachable. */
+static inline void *tn_keep_alive(struct tn_mutator *m, tn_ref object) {
+    if (m->fast.marking) tn_satb_enqueue(m, object);
+    return (void *)object;
+}
+
+/* Gives up the TLAB, and returns the part of it that was not used. */
+struct tn_extent tn_tlab_retire(struct tn_mutator *m);
+
+/* Calls `function` with the stack and registers of its callers in m->stack_view. */
+void tn_with_stack_view(struct tn_mutator *m, void (*function)(void *), void *argument);
+
+#endif

@@ -1,0 +1,83 @@
+/* The threads that use a heap, and how to stop them.
+ *
+ * A thread is *running* while it may touch objects: a mutator outside blocking regions, or a
+ * concurrent collector thread between tn_world_join() and tn_world_leave(). A safepoint is a time
+ * in which none is.
+ *
+ * Invariant [synced]: a mutator copies `cards` and `marking` from the world whenever it starts to
+ * run or answers a handshake, and flushes its SATB buffer whenever it stops or answers one. So no
+ * thread needs special care for having attached, blocked or detached at an awkward time. All of
+ * this happens under one lock, which is the order that Note [relaxed] relies on. */
+#ifndef TN_MUTATOR_WORLD_H
+#define TN_MUTATOR_WORLD_H
+
+#include "mutator/mutator.h"
+
+struct tn_world_hooks {
+    void *context;
+    void (*shade)(void *context, const tn_ref *objects, size_t count);
+    void (*report)(void *context, const struct tn_safepoint_record *safepoint);
+};
+
+struct tn_world {
+    const struct tn_flags *flags;
+    struct tn_probes *probes;
+    struct tn_world_hooks hooks;
+    uint64_t epoch_ns;
+    bool conservative, compressed; /* as tn_config declared */
+
+    tn_mutex lock;
+    tn_condition answered; /* a thread has stopped running, or has seen a handshake */
+    tn_condition resumed;
+    struct tn_list mutators;
+    unsigned mutator_count;
+    unsigned running, waiting;
+    bool stopping; /* also read without the lock, as a hint */
+    uint64_t resumptions, handshakes;
+    struct tn_safepoint_record safepoint;
+
+    uint8_t *cards;
+    bool marking;
+};
+
+#define TN_EACH_THREAD(m, world) TN_EACH (struct tn_mutator, m, &(world)->mutators, link)
+
+void tn_world_init(struct tn_world *world, const struct tn_flags *flags, struct tn_probes *probes,
+                   uint8_t *cards);
+/* In the child of a fork, at a safepoint. */
+void tn_world_reset_locks(struct tn_world *world);
+
+/* Since the heap was made; never 0. */
+uint64_t tn_world_now_ns(const struct tn_world *world);
+
+/* `m` runs once it has been added, and until it is removed. */
+void tn_world_add(struct tn_world *world, struct tn_mutator *m);
+void tn_world_remove(struct tn_world *world, struct tn_mutator *m);
+
+/* Start and stop running. Here and below, a NULL `self` is a collector thread. */
+void tn_world_join(struct tn_world *world, struct tn_mutator *self);
+void tn_world_leave(struct tn_world *world, struct tn_mutator *self);
+
+static inline bool tn_world_wants_to_stop(const struct tn_world *world) {
+    return tn_load_relaxed(&world->stopping);
+}
+
+/* Waits out a safepoint if one is wanted, and answers a handshake. */
+void tn_world_yield(struct tn_world *world, struct tn_mutator *self);
+
+/* `self` is running. Returns false, having yielded, if another thread asked first. A mutator calls
+ * these within tn_with_stack_view() if anything is to be collected. */
+bool tn_world_try_stop(struct tn_world *world, struct tn_mutator *self, const char *operation);
+void tn_world_resume(struct tn_world *world, struct tn_mutator *self);
+
+/* Runs `function` at a safepoint, on the calling thread. The second form gives up as above. */
+void tn_at_safepoint(struct tn_world *world, struct tn_mutator *self, const char *operation,
+                     void (*function)(void *), void *argument);
+bool tn_try_at_safepoint(struct tn_world *world, struct tn_mutator *self, const char *operation,
+                         void (*function)(void *), void *argument);
+
+/* From a running collector thread. Makes `cards` the barrier's table, unless it is NULL. On return
+ * every store made before the call is visible; safepoints may have come and gone. */
+void tn_world_handshake(struct tn_world *world, uint8_t *cards);
+
+#endif

@@ -1,0 +1,26 @@
+/* A reserved range of metaspace, handed out in chunks of whole kilobytes. Memory is committed and
+ * returned in granules of 64 of them, one word of the bitmap. The caller locks. */
+#ifndef TN_OBJECT_ARENA_H
+#define TN_OBJECT_ARENA_H
+
+#include "os/memory.h"
+
+#define TN_ARENA_UNIT TN_KB
+#define TN_ARENA_GRANULE (64 * TN_ARENA_UNIT)
+
+struct tn_arena {
+    struct tn_mapping memory, table;
+    uint64_t *taken;                  /* a bit for each unit */
+    size_t first_free;                /* no free unit lies below it */
+    size_t used, capacity, committed; /* by metadata, by chunks, by granules */
+};
+
+bool tn_arena_init(struct tn_arena *arena, struct tn_probes *probes, size_t bytes);
+void tn_arena_destroy(struct tn_arena *arena);
+
+/* Returns the lowest place for a chunk, or 0, and what taking it would add to `committed`. */
+uintptr_t tn_arena_find(struct tn_arena *arena, size_t bytes, size_t *commit_bytes);
+void tn_arena_take(struct tn_arena *arena, uintptr_t chunk, size_t bytes);
+void tn_arena_give_back(struct tn_arena *arena, uintptr_t chunk, size_t bytes);
+
+#endif

@@ -1,0 +1,47 @@
+/* The header word.
+ *
+ *    63         38 37          10 9    6 5   2   1      0
+ *   | type index  | identity hash | bits | age | kept | 0 |     or, once the object is copied:
+ *   |                  address of the copy            | 1 |
+ *
+ * `kept` says that an evacuation leaves the object where it is. It is one bit so that the rest of
+ * the header survives. Neither it nor a forwarding address outlasts the pause. */
+#ifndef TN_OBJECT_HEADER_H
+#define TN_OBJECT_HEADER_H
+
+#include "base/atomic.h"
+#include "base/compiler.h"
+
+/* The address of an object, or 0. It is stale after a safepoint unless it was in a root. */
+typedef uintptr_t tn_ref;
+
+#define TN_WORD ((size_t)8)
+
+#define TN_HEADER_FORWARDED UINT64_C(1)
+#define TN_HEADER_KEPT UINT64_C(2)
+#define TN_AGE_SHIFT 2
+#define TN_MAX_AGE 15U
+#define TN_BITS_SHIFT 6
+#define TN_BITS_MASK 15U
+#define TN_HASH_SHIFT 10
+#define TN_HASH_MASK ((UINT32_C(1) << 28) - 1)
+#define TN_TYPE_SHIFT 38
+
+static inline uint64_t *tn_header_of(tn_ref object) { return (uint64_t *)object; }
+
+/* Atomic because the program may be setting the hash or its own bits. */
+static inline uint64_t tn_header_load(tn_ref object) {
+    return tn_load_relaxed(tn_header_of(object));
+}
+
+static inline unsigned tn_header_age(uint64_t header) {
+    return (unsigned)(header >> TN_AGE_SHIFT) & TN_MAX_AGE;
+}
+
+static inline uint64_t tn_header_aged(uint64_t header) {
+    return tn_header_age(header) < TN_MAX_AGE ? header + (1U << TN_AGE_SHIFT) : header;
+}
+
+static inline tn_ref tn_header_forwardee(uint64_t header) { return header - TN_HEADER_FORWARDED; }
+
+#endif

@@ -1,0 +1,189 @@
+/* Objects as the collector sees them: a layout, a size, and slots that may hold references. */
+#ifndef TN_OBJECT_OBJECT_H
+#define TN_OBJECT_OBJECT_H
+
+#include <tenure/heap.h>
+#include <tenure/type.h>
+
+#include "object/header.h"
+
+/* Below this, an offset in words fits 32 bits. */
+#define TN_MAX_OBJECT_BYTES (32 * TN_GB - TN_MB)
+
+/* A layout's index in the header is its distance from the start of its arena in these units. */
+#define TN_LAYOUT_SHIFT 6
+#define TN_LAYOUT_ARENA_LIMIT (4 * TN_GB)
+
+/* The first four are tn_strength's. */
+enum tn_weakness {
+    TN_WEAKNESS_SOFT,
+    TN_WEAKNESS_WEAK,
+    TN_WEAKNESS_FINAL,
+    TN_WEAKNESS_PHANTOM,
+    TN_WEAKNESS_EPHEMERON,
+    TN_WEAKNESS_NONE,
+};
+
+/* What no tracing loop reads. */
+struct tn_type_details {
+    const char *name;
+    const tn_field *fields, *element_fields;
+    size_t field_count, element_field_count;
+    tn_loader *loader;
+    struct tn_layout *next_in_loader;
+    void *user;
+};
+
+/* A type. Tracing a small object reads one cache line of it. */
+struct tn_layout {
+    tn_type type;
+    uint16_t field_slots, element_slots;
+    uint16_t strong_slots; /* the first of the field slots; the rest depend on `weakness` */
+    uint8_t weakness;
+    bool is_filler;
+    const tn_ref *owner; /* where its loader's owner is kept; NULL if it is never unloaded */
+    const struct tn_type_details *details;
+    uint32_t slots[]; /* offset | tn_kind: the fields', then one element's */
+};
+
+/* All that it takes to read the objects of one heap. It never changes. */
+struct tn_model {
+    uintptr_t start; /* of the reserved heap */
+    size_t bytes;
+    uintptr_t layouts;
+    uintptr_t compressed_base;
+    tn_encoding encoding;
+    uint64_t word_filler, array_filler; /* headers */
+};
+
+static inline bool tn_in_heap(const struct tn_model *model, uintptr_t address) {
+    return address - model->start < model->bytes;
+}
+
+static inline const struct tn_layout *tn_layout_of_type(const tn_type *type) {
+    return (const struct tn_layout *)type;
+}
+
+static inline const struct tn_layout *tn_layout_in(const struct tn_model *model, uint64_t header) {
+    return (const struct tn_layout *)(model->layouts +
+                                      (header >> TN_TYPE_SHIFT << TN_LAYOUT_SHIFT));
+}
+
+static inline const struct tn_layout *tn_layout_of(const struct tn_model *model, tn_ref object) {
+    return tn_layout_in(model, tn_header_load(object));
+}
+
+static inline bool tn_has_slots(const struct tn_layout *layout) {
+    return layout->field_slots | layout->element_slots;
+}
+
+/* Only for an object with a tail. */
+static inline size_t tn_tail_length(tn_ref object) { return ((const tn_array *)object)->length; }
+
+static inline size_t tn_bytes_for(const tn_type *type, size_t length) {
+    return tn_align_up(type->tail_offset + length * type->element_size, TN_WORD);
+}
+
+static inline size_t tn_object_bytes(const struct tn_layout *layout, tn_ref object) {
+    if (!layout->type.element_size) return layout->type.size;
+    return tn_bytes_for(&layout->type, tn_tail_length(object));
+}
+
+static inline uintptr_t tn_object_end(const struct tn_model *model, tn_ref object) {
+    return object + tn_object_bytes(tn_layout_of(model, object), object);
+}
+
+/* ---- Slots ---- */
+
+/* A place that may hold a reference: its address, with its tn_kind in the low two bits. */
+typedef struct {
+    uintptr_t bits;
+} tn_slot;
+
+static inline tn_slot tn_slot_at(const void *place, tn_kind kind) {
+    return (tn_slot){(uintptr_t)place | kind};
+}
+static inline uintptr_t tn_slot_address(tn_slot slot) { return slot.bits & ~(uintptr_t)3; }
+static inline tn_kind tn_slot_kind(tn_slot slot) { return (tn_kind)(slot.bits & 3); }
+
+static inline uintptr_t tn_decode_value(const tn_encoding *encoding, tn_value value) {
+    unsigned tag = (unsigned)(value >> encoding->tag_shift) & encoding->tag_mask;
+    bool is_reference = (value & encoding->match_mask) == encoding->match_bits &&
+                        encoding->reference_tags >> tag & 1;
+    return is_reference ? value & encoding->address_mask : 0;
+}
+
+/* The address that the slot refers to. Null and immediates give an address outside the heap, so one
+ * tn_in_heap() sorts out all that is to be ignored. Relaxed: see Note [test before reading]. */
+static TN_ALWAYS_INLINE uintptr_t tn_slot_load(const struct tn_model *model, tn_slot slot) {
+    if (slot.bits & TN_COMPRESSED) {
+        uintptr_t words = tn_load_relaxed((tn_compressed *)(slot.bits - TN_COMPRESSED));
+        return model->compressed_base + words * TN_WORD;
+    }
+    if (slot.bits & TN_VALUE)
+        return tn_decode_value(&model->encoding,
+                               tn_load_relaxed((tn_value *)(slot.bits - TN_VALUE)));
+    return tn_load_relaxed((uintptr_t *)slot.bits);
+}
+
+/* Makes a slot that holds a reference refer to `target`, keeping its tag. */
+static TN_ALWAYS_INLINE void tn_slot_redirect(const struct tn_model *model, tn_slot slot,
+                                              tn_ref target) {
+    if (slot.bits & TN_COMPRESSED) {
+        tn_store_relaxed((tn_compressed *)(slot.bits - TN_COMPRESSED),
+                         (tn_compressed)((target - model->compressed_base) / TN_WORD));
+    } else if (slot.bits & TN_VALUE) {
+        tn_value *place = (tn_value *)(slot.bits - TN_VALUE);
+        tn_store_relaxed(place, (tn_load_relaxed(place) & ~model->encoding.address_mask) | target);
+    } else {
+        tn_store_relaxed((uintptr_t *)slot.bits, target);
+    }
+}
+
+/* The one way to visit references. Pass a constant `visit`, and the call disappears. */
+typedef void tn_slot_fn(void *context, tn_slot slot);
+
+/* Visits field slots `first` to `end`, last first: a stack then pops them in declaration order. */
+static TN_ALWAYS_INLINE void tn_each_field(const struct tn_layout *layout, tn_ref object,
+                                           size_t first, size_t end, tn_slot_fn *visit,
+                                           void *context) {
+    while (end > first) visit(context, (tn_slot){object + layout->slots[--end]});
+}
+
+static TN_ALWAYS_INLINE void tn_each_element(const struct tn_layout *layout, tn_ref object,
+                                             size_t first, size_t end, tn_slot_fn *visit,
+                                             void *context) {
+    size_t stride = layout->type.element_size;
+    uintptr_t tail = object + layout->type.tail_offset;
+    for (size_t i = 0; i < layout->element_slots; i++) {
+        uintptr_t column = tail + layout->slots[layout->field_slots + i];
+        for (size_t n = first; n < end; n++) visit(context, (tn_slot){column + n * stride});
+    }
+}
+
+/* Visits every slot, weak ones too. */
+static TN_ALWAYS_INLINE void tn_each_slot(const struct tn_layout *layout, tn_ref object,
+                                          tn_slot_fn *visit, void *context) {
+    tn_each_field(layout, object, 0, layout->field_slots, visit, context);
+    if (layout->element_slots)
+        tn_each_element(layout, object, 0, tn_tail_length(object), visit, context);
+}
+
+/* Visits the slots in [start, end), which overlaps the object, and perhaps others of an element
+ * that straddles its edge. */
+static TN_ALWAYS_INLINE void tn_each_slot_within(const struct tn_layout *layout, tn_ref object,
+                                                 uintptr_t start, uintptr_t end, tn_slot_fn *visit,
+                                                 void *context) {
+    for (size_t i = 0; i < layout->field_slots; i++) {
+        tn_slot slot = {object + layout->slots[i]};
+        if (slot.bits - start < end - start) visit(context, slot);
+    }
+    uintptr_t tail = object + layout->type.tail_offset;
+    if (!layout->element_slots || end <= tail) return;
+    size_t stride = layout->type.element_size;
+    tn_each_element(layout, object, tn_saturating_sub(start, tail) / stride,
+                    tn_min(tn_tail_length(object), tn_divide_up(end - tail, stride)), visit,
+                    context);
+}
+
+#endif

@@ -1,0 +1,42 @@
+#include "space/cards.h"
+
+#include <string.h>
+
+void tn_cards_set(uint8_t *table, struct tn_extent range, uint8_t value) {
+    for (uintptr_t card = tn_align_down(range.start, TN_CARD_BYTES); card < range.end;
+         card += TN_CARD_BYTES)
+        tn_card_set(table, card, value);
+}
+
+void tn_cards_clear(uint8_t *table, struct tn_extent range) {
+    size_t first = range.start >> TN_CARD_SHIFT;
+    memset(&table[first], TN_CARD_CLEAN, tn_divide_up(range.end, TN_CARD_BYTES) - first);
+}
+
+/* Most cards are clean, so they are skipped a cache line and then a word at a time. */
+static size_t skip_clean(const uint8_t *table, size_t card, size_t end) {
+    enum { LINE_WORDS = TN_CACHE_LINE / sizeof(uint64_t) };
+    uint64_t words[LINE_WORDS];
+    for (; card + sizeof words <= end; card += sizeof words) {
+        memcpy(words, &table[card], sizeof words);
+        uint64_t any = 0;
+        for (int i = 0; i < LINE_WORDS; i++) any |= words[i];
+        if (any) break;
+    }
+    for (; card + sizeof *words <= end; card += sizeof *words) {
+        memcpy(words, &table[card], sizeof *words);
+        if (*words) return card + (size_t)__builtin_ctzll(*words) / 8;
+    }
+    while (card < end && table[card] == TN_CARD_CLEAN) card++;
+    return card;
+}
+
+bool tn_cards_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t end) {
+    size_t end_card = tn_divide_up(end, TN_CARD_BYTES);
+    size_t card = skip_clean(table, tn_divide_up(run->end, TN_CARD_BYTES), end_card);
+    if (card >= end_card) return false;
+    run->start = card << TN_CARD_SHIFT;
+    while (card < end_card && table[card] != TN_CARD_CLEAN) card++;
+    run->end = tn_min(card << TN_CARD_SHIFT, end);
+    return true;
+}

@@ -1,0 +1,55 @@
+/* The block offset table finds objects by address.
+ *
+ * Invariant [offsets]: for each card that starts below the top of an old space, the entry is the
+ * distance in words back to the start of some object, from which a walk reaches the card. It is
+ * the nearest such object, except within a hole that has since been split. Young spaces keep
+ * entries only if memory->young_offsets, and only to the start of each allocation buffer. */
+#ifndef TN_SPACE_OFFSETS_H
+#define TN_SPACE_OFFSETS_H
+
+#include "space/memory.h"
+
+/* Points the cards that start in [first, end) at `object`. */
+static TN_ALWAYS_INLINE void tn_offsets_point(const struct tn_memory *memory, tn_ref object,
+                                              uintptr_t first, uintptr_t end) {
+    for (uintptr_t card = tn_align_up(first, TN_CARD_BYTES); card < end; card += TN_CARD_BYTES)
+        memory->offsets[card >> TN_CARD_SHIFT] = (uint32_t)((card - object) / TN_WORD);
+}
+
+static TN_ALWAYS_INLINE void tn_offsets_record(const struct tn_memory *memory, tn_ref object,
+                                               uintptr_t end) {
+    tn_offsets_point(memory, object, object, end);
+}
+
+/* An object that starts at or before the card of `address`. */
+static inline tn_ref tn_offsets_lookup(const struct tn_memory *memory, uintptr_t address) {
+    return tn_align_down(address, TN_CARD_BYTES) -
+           memory->offsets[address >> TN_CARD_SHIFT] * TN_WORD;
+}
+
+typedef void tn_object_fn(void *context, const struct tn_layout *layout, tn_ref object,
+                          struct tn_extent range);
+
+/* Visits the objects and fillers that overlap `range`, which lies below its space's top. */
+static TN_ALWAYS_INLINE void tn_each_object_in(const struct tn_memory *memory,
+                                               struct tn_extent range, tn_object_fn *visit,
+                                               void *context) {
+    for (tn_ref object = tn_offsets_lookup(memory, range.start), end; object < range.end;
+         object = end) {
+        const struct tn_layout *layout = tn_layout_of(&memory->model, object);
+        end = object + tn_object_bytes(layout, object);
+        if (end > range.start) visit(context, layout, object, range);
+    }
+}
+
+/* The object or filler that holds `address`. It makes the entries that it passes exact, so that a
+ * buffer is walked once however many addresses hit it; so only one thread may call it at a time. */
+static inline tn_ref tn_object_holding(const struct tn_memory *memory, uintptr_t address) {
+    for (tn_ref object = tn_offsets_lookup(memory, address), end;; object = end) {
+        end = tn_object_end(&memory->model, object);
+        if (end > address) return object;
+        tn_offsets_record(memory, object, end);
+    }
+}
+
+#endif

@@ -1,0 +1,165 @@
+#include "space/space.h"
+
+#include <string.h>
+
+#include "base/check.h"
+#include "space/marks.h"
+#include "space/offsets.h"
+
+#define SMALLEST_HOLE_SHIFT 5
+#define SMALLEST_HOLE ((size_t)1 << SMALLEST_HOLE_SHIFT)
+/* A buffer smaller than this costs more to take than it gives, so such holes are used last. */
+#define SMALLEST_USEFUL_BUFFER ((size_t)256)
+
+void tn_space_init(struct tn_space *space, const struct tn_memory *memory,
+                   struct tn_extent reserved) {
+    *space = (struct tn_space){.memory = memory,
+                               .bottom = reserved.start,
+                               .top = reserved.start,
+                               .end = reserved.start,
+                               .reserved_end = reserved.end,
+                               .reuses_holes = true};
+}
+
+struct tn_space_usage tn_space_usage(const struct tn_space *space) {
+    return (struct tn_space_usage){tn_space_used(space), tn_space_capacity(space),
+                                   space->bottom,        space->top,
+                                   space->end,           space->reserved_end};
+}
+
+bool tn_space_resize(struct tn_space *space, size_t capacity) {
+    size_t granule = (size_t)1 << space->memory->granule_shift;
+    capacity = tn_clamp(capacity, space->top - space->bottom, space->reserved_end - space->bottom);
+    uintptr_t end = tn_align_up(space->bottom + capacity, granule);
+    if (end > space->end && !tn_memory_commit(space->memory, space->end, end)) return false;
+    if (end < space->end) tn_memory_uncommit(space->memory, end, space->end);
+    space->end = end;
+    return true;
+}
+
+static size_t hole_bytes(const struct tn_hole *hole) {
+    return sizeof hole->filler + hole->filler.length;
+}
+
+/* Classes start at 32, 48, 64, 96, 128 and so on. */
+static unsigned class_of(size_t bytes) {
+    if (bytes < SMALLEST_HOLE) return 0;
+    unsigned power = tn_log2(bytes);
+    return 2 * (power - SMALLEST_HOLE_SHIFT) + (unsigned)(bytes >> (power - 1) & 1);
+}
+
+size_t tn_space_largest_free(const struct tn_space *space) {
+    size_t largest = space->end - space->top;
+    if (space->classes_in_use)
+        for (struct tn_hole *hole = space->holes[tn_log2(space->classes_in_use)]; hole;
+             hole = hole->next)
+            largest = tn_max(largest, hole_bytes(hole));
+    return largest;
+}
+
+static void add_hole(struct tn_space *space, struct tn_extent range) {
+    size_t bytes = tn_extent_bytes(range);
+    tn_memory_fill(space->memory, range.start, range.end);
+    if (bytes < SMALLEST_HOLE || !space->reuses_holes) return;
+    struct tn_hole *hole = (struct tn_hole *)range.start;
+    unsigned size_class = class_of(bytes);
+    tn_memory_unpoison(space->memory, range.start, range.start + sizeof *hole);
+    hole->next = space->holes[size_class];
+    space->holes[size_class] = hole;
+    space->classes_in_use |= tn_bit(size_class);
+    space->hole_bytes += bytes;
+}
+
+/* Takes the front of the hole at `*link`. Entries inside the rest still lead to the front, which
+ * keeps Invariant [offsets]; only the last, which a neighbour shares, is worth correcting. */
+static void split_hole(struct tn_space *space, struct tn_hole **link, size_t most,
+                       struct tn_extent *taken) {
+    struct tn_hole *hole = *link;
+    size_t bytes = hole_bytes(hole);
+    *link = hole->next;
+    if (!space->holes[class_of(bytes)]) space->classes_in_use &= ~tn_bit(class_of(bytes));
+    space->hole_bytes -= bytes;
+    *taken = (struct tn_extent){(uintptr_t)hole, (uintptr_t)hole + tn_min(bytes, most)};
+    tn_memory_unpoison(space->memory, taken->start, taken->end);
+
+    struct tn_extent rest = {taken->end, taken->start + bytes};
+    add_hole(space, rest);
+    tn_offsets_point(space->memory, rest.start, tn_max(rest.start, rest.end - TN_CARD_BYTES),
+                     rest.end);
+}
+
+/* The smallest class of which every hole has `bytes`. */
+static struct tn_hole **find_class(struct tn_space *space, size_t bytes) {
+    unsigned first = bytes <= SMALLEST_HOLE ? 0 : class_of(bytes - 1) + 1;
+    uint64_t classes = space->classes_in_use >> first;
+    return classes ? &space->holes[first + (unsigned)__builtin_ctzll(classes)] : NULL;
+}
+
+bool tn_space_take_hole(struct tn_space *space, size_t least, size_t most,
+                        struct tn_extent *taken) {
+    struct tn_hole **link = find_class(space, tn_clamp(SMALLEST_USEFUL_BUFFER, least, most));
+    if (link) split_hole(space, link, most, taken);
+    return link;
+}
+
+static bool take_any_hole(struct tn_space *space, size_t least, size_t most,
+                          struct tn_extent *taken) {
+    struct tn_hole **link = find_class(space, least);
+    if (!link) link = &space->holes[class_of(least)];
+    while (*link && hole_bytes(*link) < least) link = &(*link)->next;
+    if (!*link) return false;
+    split_hole(space, link, most, taken);
+    return true;
+}
+
+bool tn_space_take(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken) {
+    if (space->classes_in_use && tn_space_take_hole(space, least, most, taken)) return true;
+    size_t room = space->end - space->top;
+    if (room < least) return space->classes_in_use && take_any_hole(space, least, most, taken);
+    *taken = (struct tn_extent){space->top, space->top + tn_min(room, most)};
+    space->top = taken->end;
+    tn_memory_unpoison(space->memory, taken->start, taken->end);
+    return true;
+}
+
+void tn_space_give_back(struct tn_space *space, struct tn_extent range) {
+    TN_ASSERT(space->bottom <= range.start && range.start <= range.end && range.end <= space->top);
+    if (range.end == space->top) {
+        space->top = range.start;
+        return;
+    }
+    /* One offset entry cannot reach back further than the largest object. */
+    while (range.start < range.end) {
+        uintptr_t end = tn_min(range.end, range.start + TN_MAX_OBJECT_BYTES);
+        add_hole(space, (struct tn_extent){range.start, end});
+        tn_offsets_record(space->memory, range.start, end);
+        range.start = end;
+    }
+}
+
+void tn_space_forget_holes(struct tn_space *space) {
+    if (space->classes_in_use) memset(space->holes, 0, sizeof space->holes);
+    space->classes_in_use = 0;
+    space->hole_bytes = 0;
+}
+
+void tn_space_clear(struct tn_space *space) {
+    tn_memory_poison(space->memory, space->bottom, space->top);
+    tn_space_forget_holes(space);
+    space->top = space->bottom;
+}
+
+uintptr_t tn_space_sweep(struct tn_space *space, uintptr_t start, uintptr_t stop, uintptr_t end) {
+    struct tn_extent gap = {start, start};
+    while (gap.end < stop && tn_next_gap(space->memory, &gap, end)) {
+        tn_memory_poison(space->memory, gap.start, gap.end);
+        tn_space_give_back(space, gap);
+    }
+    return gap.end;
+}
+
+void tn_space_sweep_all(struct tn_space *space) {
+    tn_space_forget_holes(space);
+    tn_space_sweep(space, space->bottom, space->top, space->top);
+    tn_marks_clear(space->memory, space->bottom, space->top);
+}

@@ -1,0 +1,74 @@
+/* A space: eden, a survivor space, an old generation or a G1 region.
+ *
+ *    bottom                                   top              end      reserved_end
+ *    | objects | hole | objects | hole | objects |      free      | uncommitted |
+ *
+ * Most spaces have no holes and are allocated by moving `top`. Holes are what pinned objects and
+ * CMS's sweep leave behind. They are kept in lists by size, and look like fillers to a walk.
+ *
+ * Invariant [parsable]: at a safepoint, once allocation buffers are retired, [bottom, top) is a
+ * sequence of objects and fillers. The caller locks. */
+#ifndef TN_SPACE_SPACE_H
+#define TN_SPACE_SPACE_H
+
+#include "base/event.h"
+#include "space/memory.h"
+
+#define TN_HOLE_CLASSES 64
+
+struct tn_hole {
+    tn_array filler;
+    struct tn_hole *next;
+};
+
+struct tn_space {
+    const struct tn_memory *memory;
+    uintptr_t bottom, top, end, reserved_end;
+    /* Without it, what is freed below `top` stays dead. G1's marking needs that of old regions:
+     * it takes all above an address as new. */
+    bool reuses_holes;
+    size_t hole_bytes;
+    uint64_t classes_in_use;
+    struct tn_hole *holes[TN_HOLE_CLASSES]; /* two classes for each power of two */
+};
+
+/* Nothing of `reserved` is committed yet. */
+void tn_space_init(struct tn_space *space, const struct tn_memory *memory,
+                   struct tn_extent reserved);
+
+static inline size_t tn_space_capacity(const struct tn_space *s) { return s->end - s->bottom; }
+static inline size_t tn_space_used(const struct tn_space *s) {
+    return s->top - s->bottom - s->hole_bytes;
+}
+static inline size_t tn_space_free(const struct tn_space *s) {
+    return s->end - s->top + s->hole_bytes;
+}
+static inline struct tn_extent tn_space_occupied(const struct tn_space *s) {
+    return (struct tn_extent){s->bottom, s->top};
+}
+struct tn_space_usage tn_space_usage(const struct tn_space *space);
+/* The largest request that would succeed. */
+size_t tn_space_largest_free(const struct tn_space *space);
+
+/* Commits or uncommits towards `capacity`, but never cuts off an object. */
+bool tn_space_resize(struct tn_space *space, size_t capacity);
+
+/* Takes at least `least` and at most `most` bytes: from a hole that fits well, else from the top.
+ * The taker keeps Invariants [parsable] and [offsets] for them. */
+bool tn_space_take(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken);
+bool tn_space_take_hole(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken);
+
+/* Frees a range below `top` that holds no hole. */
+void tn_space_give_back(struct tn_space *space, struct tn_extent range);
+
+/* The holes become plain fillers, for a sweep to find again. */
+void tn_space_forget_holes(struct tn_space *space);
+void tn_space_clear(struct tn_space *space);
+
+/* Frees the unmarked words from `start` on, until it has passed `stop` or reached `end`. Returns
+ * where to go on. */
+uintptr_t tn_space_sweep(struct tn_space *space, uintptr_t start, uintptr_t stop, uintptr_t end);
+/* Frees all that is unmarked, and clears the marks. */
+void tn_space_sweep_all(struct tn_space *space);
+
+#endif

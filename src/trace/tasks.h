@@ -1,0 +1,127 @@
+/* Work stealing, for the copying loop and the marker.
+ *
+ * Each worker has a private stack, so pushing and popping need no atomics. While some worker is
+ * idle, the others move the oldest of their tasks, which tend to lead to the most work, to a shelf
+ * from which it can steal. What does not fit a stack goes to the gray set.
+ *
+ * Invariant [drained]: a worker stops only with its stack and shelf empty, having seen the gray set
+ * empty since it last added to it. So no task is lost, however the workers' runs overlap; counting
+ * the busy ones only keeps the idle from leaving too soon. */
+#ifndef TN_TRACE_TASKS_H
+#define TN_TRACE_TASKS_H
+
+#include "trace/gray.h"
+
+/* A slot or an object, as its user likes; or, with both low bits set, a chunk of an array. */
+typedef uintptr_t tn_task;
+
+#define TN_SHELF_TASKS 256
+
+struct tn_stack {
+    tn_task *top, *limit; /* `limit` is lowered to send every push to the fault point */
+    tn_task *bottom;      /* rises as tasks are shelved */
+    tn_task *start, *end;
+    struct tn_tasks *tasks;
+
+    _Alignas(TN_CACHE_LINE) tn_mutex shelf_lock;
+    size_t shelved; /* also read without the lock, as a hint */
+    tn_task shelf[TN_SHELF_TASKS];
+};
+
+struct tn_tasks {
+    struct tn_probes *probes;
+    struct tn_stack **stacks;
+    unsigned stack_count;
+    struct tn_gray_set gray;
+    struct tn_mapping mapping;
+    /* Relaxed hints: Invariant [drained] does not rest on them. */
+    _Alignas(TN_CACHE_LINE) unsigned busy, idle;
+};
+
+/* `first` is the stack in the first of `count` workers' structures, which lie `stride` apart. */
+bool tn_tasks_init(struct tn_tasks *tasks, const struct tn_memory *memory, struct tn_stack *first,
+                   size_t stride, unsigned count, size_t capacity);
+void tn_tasks_destroy(struct tn_tasks *tasks);
+
+/* Call before each trace. It drops every task, and takes up the fault plan. */
+void tn_tasks_reset(struct tn_tasks *tasks);
+
+bool tn_stack_push_slow(struct tn_stack *stack, tn_task task);
+
+/* Returns false if the stack is full. */
+static TN_ALWAYS_INLINE bool tn_stack_push(struct tn_stack *stack, tn_task task) {
+    if (TN_UNLIKELY(stack->top >= stack->limit)) return tn_stack_push_slow(stack, task);
+    *stack->top++ = task;
+    return true;
+}
+
+static inline size_t tn_stack_depth(const struct tn_stack *stack) {
+    return (size_t)(stack->top - stack->bottom);
+}
+
+static inline tn_task tn_stack_pop(struct tn_stack *stack) { return *--stack->top; }
+
+void tn_stack_shelve(struct tn_stack *stack);
+
+static inline void tn_stack_share(struct tn_stack *stack) {
+    if (TN_UNLIKELY(tn_load_relaxed(&stack->tasks->idle))) tn_stack_shelve(stack);
+}
+
+/* A worker brackets its run with tn_tasks_begin() and a tn_tasks_await() that returns false. */
+static inline void tn_tasks_begin(struct tn_tasks *tasks) { tn_fetch_add(&tasks->busy, 1); }
+
+/* For a worker whose stack is empty. Returns true once the stack has tasks, the gray set may have
+ * objects, or `*interrupt`, which may be NULL, is set; false when the work is done. */
+bool tn_tasks_await(struct tn_stack *stack, const bool *interrupt);
+
+/* ---- Long arrays are scanned in chunks, so that they can be shared and do not flood a stack ----
+ */
+
+#define TN_CHUNK_TAG 3
+#define TN_CHUNK_INDEX_SHIFT 48
+#define TN_SMALLEST_CHUNK 512
+
+static inline bool tn_task_is_chunk(tn_task task) { return (task & TN_CHUNK_TAG) == TN_CHUNK_TAG; }
+
+static inline tn_ref tn_chunk_array(tn_task chunk) {
+    return chunk & (((uintptr_t)1 << TN_CHUNK_INDEX_SHIFT) - 1 - TN_CHUNK_TAG);
+}
+
+static inline tn_task tn_first_chunk(tn_ref array) { return array | TN_CHUNK_TAG; }
+
+/* Visits the chunk's slots, having pushed the next chunk; or the rest of them if it does not fit.
+ */
+static TN_ALWAYS_INLINE void tn_scan_chunk(struct tn_stack *stack, const struct tn_layout *layout,
+                                           tn_task chunk, tn_slot_fn *visit, void *context) {
+    tn_ref array = tn_chunk_array(chunk);
+    size_t length = tn_tail_length(array);
+    size_t step = TN_SMALLEST_CHUNK + (length >> (64 - TN_CHUNK_INDEX_SHIFT));
+    size_t first = (chunk >> TN_CHUNK_INDEX_SHIFT) * step, end = first + step;
+    if (end >= length || !tn_stack_push(stack, chunk + ((uintptr_t)1 << TN_CHUNK_INDEX_SHIFT)))
+        end = length;
+    tn_each_element(layout, array, first, end, visit, context);
+}
+
+/* ---- Tasks wait their turn in a short queue while their objects are prefetched ---- */
+
+#define TN_PREFETCH_DEPTH 16
+
+struct tn_prefetch_queue {
+    tn_task tasks[TN_PREFETCH_DEPTH];
+    size_t head, tail;
+};
+
+/* The next task to run, or 0. Each task was passed to `prefetch` some tasks ago, if enough were
+ * waiting. The queue must be empty before the worker looks for more work. */
+static TN_ALWAYS_INLINE tn_task tn_next_task(struct tn_stack *stack,
+                                             struct tn_prefetch_queue *queue,
+                                             void (*prefetch)(void *, tn_task), void *context) {
+    while (queue->tail - queue->head < TN_PREFETCH_DEPTH && tn_stack_depth(stack)) {
+        tn_task task = tn_stack_pop(stack);
+        prefetch(context, task);
+        queue->tasks[queue->tail++ % TN_PREFETCH_DEPTH] = task;
+    }
+    return queue->head == queue->tail ? 0 : queue->tasks[queue->head++ % TN_PREFETCH_DEPTH];
+}
+
+#endif

@@ -1,0 +1,88 @@
+#include "trace/workers.h"
+
+#include <stdlib.h>
+
+#include "base/check.h"
+#include "os/thread.h"
+
+/* A pause is several runs in a row; spinning this long bridges the gaps between them. */
+#define SPIN_ROUNDS 128
+
+bool tn_workers_init(struct tn_workers *pool, struct tn_probes *probes, const char *name,
+                     unsigned size) {
+    *pool = (struct tn_workers){.probes = probes, .name = name, .size = size};
+    tn_workers_forget_threads(pool);
+    pool->threads = tn_calloc(probes, size, sizeof *pool->threads);
+    return pool->threads;
+}
+
+void tn_workers_forget_threads(struct tn_workers *pool) {
+    tn_mutex_init(&pool->lock);
+    tn_condition_init(&pool->work_posted);
+    tn_condition_init(&pool->work_done);
+    pool->started = pool->jobs = pool->begun = pool->unfinished = 0;
+}
+
+void tn_workers_destroy(struct tn_workers *pool) {
+    if (!pool->threads) return;
+    tn_lock(&pool->lock);
+    pool->quit = true;
+    tn_wake_all(&pool->work_posted);
+    tn_unlock(&pool->lock);
+    for (unsigned i = 0; i < pool->started; i++) pthread_join(pool->threads[i], NULL);
+    free(pool->threads);
+}
+
+static void run_jobs_locked(struct tn_workers *pool) {
+    while (pool->begun < pool->jobs) {
+        unsigned job = pool->begun++;
+        tn_unlock(&pool->lock);
+        pool->run(pool->context, job);
+        tn_lock(&pool->lock);
+        if (tn_fetch_sub(&pool->unfinished, 1) == 1) tn_wake_all(&pool->work_done);
+    }
+}
+
+static void *serve(void *argument) {
+    struct tn_workers *pool = argument;
+    tn_lock(&pool->lock);
+    while (!pool->quit) {
+        run_jobs_locked(pool);
+        uint64_t seen = pool->runs;
+        tn_unlock(&pool->lock);
+        for (unsigned rounds = 0; rounds < SPIN_ROUNDS && tn_load_relaxed(&pool->runs) == seen;)
+            tn_os_back_off(&rounds);
+        tn_lock(&pool->lock);
+        while (pool->runs == seen && !pool->quit) tn_wait(&pool->work_posted, &pool->lock);
+    }
+    tn_unlock(&pool->lock);
+    return NULL;
+}
+
+void tn_workers_run(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void *context) {
+    TN_CHECK(jobs >= 1 && jobs <= pool->size);
+    if (jobs == 1) {
+        run(context, 0);
+        return;
+    }
+    while (pool->started < jobs - 1 &&
+           tn_os_start_thread(pool->probes, &pool->threads[pool->started], pool->name, serve, pool))
+        pool->started++;
+
+    tn_lock(&pool->lock);
+    pool->run = run;
+    pool->context = context;
+    pool->jobs = jobs;
+    pool->begun = 0;
+    tn_store_relaxed(&pool->unfinished, jobs);
+    tn_fetch_add(&pool->runs, 1);
+    for (unsigned i = 1; i < jobs; i++) pthread_cond_signal(&pool->work_posted);
+    run_jobs_locked(pool);
+    tn_unlock(&pool->lock);
+
+    for (unsigned rounds = 0; rounds < SPIN_ROUNDS && tn_load_relaxed(&pool->unfinished);)
+        tn_os_back_off(&rounds);
+    tn_lock(&pool->lock);
+    while (pool->unfinished) tn_wait(&pool->work_done, &pool->lock);
+    tn_unlock(&pool->lock);
+}

@@ -1,0 +1,38 @@
+/* A pool of threads that run numbered jobs. The caller is a worker too, and runs any job that no
+ * other has begun, so it never waits for a thread to wake, or needs one to exist. Threads start
+ * when they are first wanted. */
+#ifndef TN_TRACE_WORKERS_H
+#define TN_TRACE_WORKERS_H
+
+#include "base/probe.h"
+
+typedef void tn_job_fn(void *context, unsigned job);
+
+struct tn_workers {
+    struct tn_probes *probes;
+    const char *name;
+    unsigned size; /* the caller included */
+    pthread_t *threads;
+    unsigned started;
+
+    tn_mutex lock; /* orders everything before a run with its jobs, and those with all after it */
+    tn_condition work_posted, work_done;
+    tn_job_fn *run;
+    void *context;
+    unsigned jobs, begun;
+    unsigned unfinished; /* this and the next are also read without the lock, to spin on */
+    uint64_t runs;
+    bool quit;
+};
+
+bool tn_workers_init(struct tn_workers *pool, struct tn_probes *probes, const char *name,
+                     unsigned size);
+void tn_workers_destroy(struct tn_workers *pool);
+/* In the child of a fork, where the threads are gone. */
+void tn_workers_forget_threads(struct tn_workers *pool);
+
+/* Runs jobs 0 to `jobs` - 1, at most the pool's size, and returns when all have ended. They may
+ * run one after another, so none may wait for another to begin. */
+void tn_workers_run(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void *context);
+
+#endif
