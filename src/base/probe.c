@@ -1,6 +1,7 @@
 #include "base/probe.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void tn_probes_init(struct tn_probes *probes) {
     tn_mutex_init(&probes->lock);
@@ -35,7 +36,12 @@ bool tn_fault(struct tn_probes *probes, enum tn_fault fault) {
 }
 
 void *tn_calloc(struct tn_probes *probes, size_t count, size_t bytes) {
-    return tn_fault(probes, TN_FAULT_MALLOC) ? NULL : calloc(count, bytes);
+    size_t total;
+    if (tn_fault(probes, TN_FAULT_MALLOC) || __builtin_mul_overflow(count, bytes, &total))
+        return NULL;
+    if (bytes % TN_CACHE_LINE) return calloc(count, bytes);
+    void *memory = aligned_alloc(TN_CACHE_LINE, total);
+    return memory ? memset(memory, 0, total) : NULL;
 }
 
 void tn_breakpoint_set(struct tn_probes *probes, enum tn_breakpoint point) {

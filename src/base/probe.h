@@ -56,7 +56,8 @@ static inline bool tn_fault_is_armed(struct tn_probes *probes, enum tn_fault fau
 /* Whether this attempt is to fail. */
 bool tn_fault(struct tn_probes *probes, enum tn_fault fault);
 
-/* The library's malloc: zeroed, and a fault point. Free the result with free(). */
+/* The library's malloc: zeroed, a fault point, and aligned to a cache line if `bytes` is a multiple
+ * of one. Free the result with free(). */
 void *tn_calloc(struct tn_probes *probes, size_t count, size_t bytes);
 
 /* For tests: releases the thread that is held, if any, and holds the next one to reach `point`. */

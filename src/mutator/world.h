@@ -11,6 +11,7 @@
 #ifndef TN_MUTATOR_WORLD_H
 #define TN_MUTATOR_WORLD_H
 
+#include "base/event.h"
 #include "mutator/mutator.h"
 
 struct tn_world_hooks {

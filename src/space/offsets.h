@@ -30,16 +30,22 @@ static inline tn_ref tn_offsets_lookup(const struct tn_memory *memory, uintptr_t
 typedef void tn_object_fn(void *context, const struct tn_layout *layout, tn_ref object,
                           struct tn_extent range);
 
-/* Visits the objects and fillers that overlap `range`, which lies below its space's top. */
-static TN_ALWAYS_INLINE void tn_each_object_in(const struct tn_memory *memory,
-                                               struct tn_extent range, tn_object_fn *visit,
-                                               void *context) {
-    for (tn_ref object = tn_offsets_lookup(memory, range.start), end; object < range.end;
-         object = end) {
+/* Visits the objects and fillers from `first` on that overlap `range`, which lies below its space's
+ * top. */
+static TN_ALWAYS_INLINE void tn_each_object_from(const struct tn_memory *memory, tn_ref first,
+                                                 struct tn_extent range, tn_object_fn *visit,
+                                                 void *context) {
+    for (tn_ref object = first, end; object < range.end; object = end) {
         const struct tn_layout *layout = tn_layout_of(&memory->model, object);
         end = object + tn_object_bytes(layout, object);
         if (end > range.start) visit(context, layout, object, range);
     }
+}
+
+static TN_ALWAYS_INLINE void tn_each_object_in(const struct tn_memory *memory,
+                                               struct tn_extent range, tn_object_fn *visit,
+                                               void *context) {
+    tn_each_object_from(memory, tn_offsets_lookup(memory, range.start), range, visit, context);
 }
 
 /* The object or filler that holds `address`. It makes the entries that it passes exact, so that a

@@ -1,0 +1,170 @@
+/* Carrying out a compaction that has been planned. */
+#include "trace/compact.h"
+
+#include <string.h>
+
+#include "os/thread.h"
+#include "space/cards.h"
+#include "space/marks.h"
+#include "space/offsets.h"
+
+static TN_ALWAYS_INLINE tn_ref new_address(const struct tn_memory *memory, tn_ref object) {
+    size_t card = object >> TN_CARD_SHIFT;
+    uint64_t entry = memory->forwarding[card];
+    if (TN_UNLIKELY(entry == TN_UNIT_STAYS)) return object;
+    return entry + tn_popcount(memory->marks[card] & (tn_bit(object / TN_WORD) - 1)) * TN_WORD;
+}
+
+/* ---- Roots. One slot may be presented twice, and must not be moved twice: so the first walk sends
+ * it into the alias range, where a second visit ignores it, and the next walk brings it back. ----
+ */
+
+struct root_update {
+    struct tn_visitor visitor;
+    const struct tn_memory *memory;
+    bool returning;
+};
+
+static void update_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
+    const struct root_update *update = (struct root_update *)visitor;
+    const struct tn_memory *memory = update->memory;
+    size_t distance = memory->alias - memory->model.start;
+    for (size_t i = 0; i < count; i++) {
+        tn_slot slot = tn_slot_at(&slots[i], kind);
+        tn_ref target = tn_slot_load(&memory->model, slot) - (update->returning ? distance : 0);
+        if (tn_in_heap(&memory->model, target))
+            tn_slot_redirect(&memory->model, slot,
+                             update->returning ? target : new_address(memory, target) + distance);
+    }
+}
+
+void tn_compactor_update_roots(struct tn_compactor *c, struct tn_root_set *roots) {
+    struct root_update update = {{.visit = update_roots}, c->memory, false};
+    tn_roots_walk(roots, TN_ROOTS_ALL, &update.visitor, NULL);
+    update.returning = true;
+    tn_roots_walk(roots, TN_ROOTS_ALL, &update.visitor, NULL);
+}
+
+/* ---- Objects ---- */
+
+struct update {
+    struct tn_memory memory;
+    uintptr_t shift;  /* from where the objects are to where they will be */
+    bool needs_cards; /* some will be young, or in a remembered region */
+};
+
+static TN_ALWAYS_INLINE void update_slot(void *context, tn_slot slot) {
+    const struct update *update = context;
+    const struct tn_memory *memory = &update->memory;
+    tn_ref target = tn_slot_load(&memory->model, slot);
+    if (!tn_in_heap(&memory->model, target)) return;
+    tn_ref moved = new_address(memory, target);
+    /* Not storing keeps the cache lines of a prefix that stays put from being written back. */
+    if (moved != target) tn_slot_redirect(&memory->model, slot, moved);
+    uintptr_t address = slot.bits + update->shift;
+    if (update->needs_cards &&
+        tn_needs_card(memory, address, moved, tn_attributes_at(memory, moved)))
+        tn_card_set(memory->cards, address, TN_CARD_DIRTY);
+}
+
+/* Updates the objects of `run`, which belong at `to`. */
+static void update_run(struct update update, struct tn_extent run, uintptr_t to) {
+    update.shift = to - run.start;
+    for (tn_ref object = run.start, end; object < run.end; object = end) {
+        const struct tn_layout *layout = tn_layout_of(&update.memory.model, object);
+        end = object + tn_object_bytes(layout, object);
+        tn_offsets_record(&update.memory, object + update.shift, end + update.shift);
+        tn_each_slot(layout, object, update_slot, &update);
+    }
+}
+
+static void update_before_moving(const struct update *update, const struct tn_move *move) {
+    uintptr_t to = move->to;
+    for (struct tn_extent run = {0, move->from.start};
+         tn_next_marked_run(&update->memory, &run, move->from.end); to += tn_extent_bytes(run))
+        update_run(*update, run, move->stays ? run.start : to);
+}
+
+static void slide(const struct tn_memory *memory, const struct tn_move *move) {
+    uintptr_t to = move->to;
+    tn_memory_unpoison(memory, to, to + move->bytes);
+    for (struct tn_extent run = {0, move->from.start};
+         tn_next_marked_run(memory, &run, move->from.end); to += tn_extent_bytes(run))
+        if (to != run.start) memmove((void *)to, (void *)run.start, tn_extent_bytes(run));
+}
+
+static void fill_between_objects(const struct tn_memory *memory, const struct tn_move *move) {
+    for (struct tn_extent gap = {0, move->from.start}; tn_next_gap(memory, &gap, move->from.end);) {
+        tn_memory_fill(memory, gap.start, gap.end);
+        tn_offsets_record(memory, gap.start, gap.end);
+    }
+}
+
+/* Acquire: pairs with the release in run_moves(). Without it we could overwrite objects that the
+ * other worker has yet to read. */
+static bool destination_is_free(const struct tn_compactor *c, const struct tn_move *move,
+                                size_t *known_done) {
+    while (*known_done < move->waits_for && tn_load_acquire(&c->moves[*known_done].done))
+        ++*known_done;
+    return *known_done >= move->waits_for;
+}
+
+/* Moving first is faster: it streams the objects into the cache for the update. But a worker that
+ * would have to wait does the update meanwhile, so even a short slide is shared. */
+static void run_move(const struct tn_compactor *c, const struct update *update,
+                     const struct tn_move *move, size_t *known_done) {
+    if (move->stays) {
+        update_before_moving(update, move);
+        fill_between_objects(c->memory, move);
+    } else if (destination_is_free(c, move, known_done)) {
+        slide(c->memory, move);
+        update_run(*update, (struct tn_extent){move->to, move->to + move->bytes}, move->to);
+    } else {
+        update_before_moving(update, move);
+        for (unsigned rounds = 0; !destination_is_free(c, move, known_done);)
+            tn_os_back_off(&rounds);
+        slide(c->memory, move);
+    }
+}
+
+static bool needs_cards(const struct tn_compactor *c) {
+    for (const struct tn_area *area = c->areas; area < c->areas + c->area_count; area++)
+        if (area->planned_bytes && tn_attributes_at(c->memory, area->start)) return true;
+    return false;
+}
+
+/* Moves are claimed in order and wait only for earlier ones, so some worker can always go on. */
+static void run_moves(void *context, unsigned job) {
+    (void)job;
+    struct tn_compactor *c = context;
+    struct update update = {*c->memory, 0, needs_cards(c)};
+    size_t known_done = 0;
+    for (size_t index; (index = tn_fetch_add(&c->claim, 1)) < c->move_count;) {
+        run_move(c, &update, &c->moves[index], &known_done);
+        tn_store_release(&c->moves[index].done, true);
+    }
+}
+
+static void rebuild_spaces(struct tn_compactor *c) {
+    for (struct tn_area *area = c->areas; area < c->areas + c->area_count; area++) {
+        tn_marks_clear(c->memory, area->start, area->top);
+        if (area->stays) continue;
+        tn_space_forget_holes(area->space);
+        area->space->top = area->space->end;
+    }
+    for (const struct tn_gap *gap = c->gaps; gap < c->gaps + c->gap_count; gap++) {
+        const struct tn_area *area = &c->areas[gap->area];
+        tn_memory_poison(c->memory, gap->extent.start, tn_min(gap->extent.end, area->top));
+        tn_space_give_back(area->space, gap->extent);
+    }
+}
+
+void tn_compactor_move(struct tn_compactor *c, struct tn_workers *pool, unsigned workers) {
+    for (const struct tn_area *area = c->areas; area < c->areas + c->area_count; area++) {
+        struct tn_extent used = {area->start, tn_max(area->top, area->start + area->planned_bytes)};
+        tn_cards_clear(c->memory->cards, used);
+    }
+    c->claim = 0;
+    tn_workers_run(pool, workers, run_moves, c);
+    rebuild_spaces(c);
+}

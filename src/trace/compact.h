@@ -1,0 +1,75 @@
+/* The sliding compactor, after Kermany and Petrank's Compressor.
+ *
+ * An object's new address is its card's entry in the forwarding table, plus the marked words before
+ * it in that card. Nothing is written to a header, so references can be updated in any order, and
+ * one pass over the heap both moves objects and updates them.
+ *
+ * That sum cannot express a gap, so the objects that start in one card are a *unit* that moves
+ * together: to the next free extent that holds them all, or nowhere if one of them is pinned. */
+#ifndef TN_TRACE_COMPACT_H
+#define TN_TRACE_COMPACT_H
+
+#include "mutator/roots.h"
+#include "space/space.h"
+#include "trace/workers.h"
+
+/* Objects slide towards the first area added, and within an area towards its start. */
+struct tn_area {
+    struct tn_space *space;
+    uintptr_t start, top, end; /* objects lie below `top`; `start` and `end` are those of cards */
+    bool stays;                /* a humongous object: it only has its references updated */
+    size_t planned_bytes;      /* what will be in it */
+};
+
+struct tn_compactor {
+    const struct tn_memory *memory;
+    struct tn_area *areas;
+    struct tn_move *moves;
+    struct tn_gap *gaps;
+    uint64_t *pinned_cards; /* bits, by card from the start of the heap */
+    size_t area_count, move_count, gap_count;
+    bool has_pins;
+    size_t claim;
+    struct tn_mapping area_mapping, move_mapping, gap_mapping, pin_mapping;
+};
+
+bool tn_compactor_init(struct tn_compactor *c, const struct tn_memory *memory, size_t max_areas);
+void tn_compactor_destroy(struct tn_compactor *c);
+
+/* A compaction is these, in order, at one safepoint. The marking before the plan must have
+ * recorded offsets. */
+void tn_compactor_begin(struct tn_compactor *c);
+void tn_compactor_pin(struct tn_compactor *c, tn_ref object);
+void tn_compactor_add(struct tn_compactor *c, struct tn_area area);
+
+static inline struct tn_area tn_area_of(struct tn_space *space) {
+    return (struct tn_area){space, space->bottom, space->top, space->end, false, 0};
+}
+
+void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned workers);
+/* Here the policy gives each area the attributes that it is to have. */
+void tn_compactor_update_roots(struct tn_compactor *c, struct tn_root_set *roots);
+/* Leaves each space with its new top and holes, its cards and offsets right, and no marks. */
+void tn_compactor_move(struct tn_compactor *c, struct tn_workers *pool, unsigned workers);
+
+/* ---- Shared by compact_plan.c and compact.c ---- */
+
+/* One task: the marked objects of `from` go, packed, to `to`. */
+struct tn_move {
+    struct tn_extent from;
+    uintptr_t cut; /* it has the units of the cards below this */
+    uintptr_t to;
+    size_t bytes, area;
+    size_t waits_for; /* this many of the first moves must be done before `to` is free */
+    bool stays, done;
+};
+
+struct tn_gap {
+    struct tn_extent extent;
+    size_t area;
+};
+
+/* In the forwarding table: the card's unit is not moving. */
+#define TN_UNIT_STAYS 1
+
+#endif

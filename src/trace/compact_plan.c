@@ -1,0 +1,191 @@
+/* Deciding where everything goes. This reads the mark bitmap, and only a header for each move. */
+#include "space/marks.h"
+#include "space/offsets.h"
+#include "trace/compact.h"
+
+/* A move of this size is still in the cache when its references are updated. */
+#define MOVE_BYTES (128 * TN_KB)
+
+static uintptr_t card_start(uintptr_t address) { return tn_align_down(address, TN_CARD_BYTES); }
+
+static size_t card_index(const struct tn_compactor *c, uintptr_t address) {
+    return (address - c->memory->model.start) >> TN_CARD_SHIFT;
+}
+
+bool tn_compactor_init(struct tn_compactor *c, const struct tn_memory *memory, size_t max_areas) {
+    struct tn_probes *probes = memory->probes;
+    size_t cards = memory->model.bytes >> TN_CARD_SHIFT;
+    c->memory = memory;
+    if (!tn_os_reserve(probes, &c->area_mapping, max_areas * sizeof *c->areas, 0) ||
+        !tn_os_reserve(probes, &c->move_mapping, cards * sizeof *c->moves, 0) ||
+        !tn_os_reserve(probes, &c->gap_mapping, (cards + max_areas) * sizeof *c->gaps, 0) ||
+        !tn_os_reserve(probes, &c->pin_mapping, cards / 8 + TN_WORD, 0))
+        return false;
+    c->areas = (struct tn_area *)c->area_mapping.start;
+    c->moves = (struct tn_move *)c->move_mapping.start;
+    c->gaps = (struct tn_gap *)c->gap_mapping.start;
+    c->pinned_cards = (uint64_t *)c->pin_mapping.start;
+    return true;
+}
+
+void tn_compactor_destroy(struct tn_compactor *c) {
+    tn_os_release(&c->area_mapping);
+    tn_os_release(&c->move_mapping);
+    tn_os_release(&c->gap_mapping);
+    tn_os_release(&c->pin_mapping);
+}
+
+void tn_compactor_begin(struct tn_compactor *c) {
+    if (c->has_pins)
+        tn_os_uncommit(c->pin_mapping.start, c->pin_mapping.start + c->pin_mapping.bytes);
+    c->has_pins = false;
+    c->area_count = c->move_count = c->gap_count = 0;
+}
+
+void tn_compactor_pin(struct tn_compactor *c, tn_ref object) {
+    c->pinned_cards[card_index(c, object) / 64] |= tn_bit(card_index(c, object));
+    c->has_pins = true;
+}
+
+void tn_compactor_add(struct tn_compactor *c, struct tn_area area) {
+    TN_CHECK((c->area_count + 1) * sizeof area <= c->area_mapping.bytes);
+    c->areas[c->area_count++] = area;
+}
+
+/* The destination never passes the source, so a unit always fits at last: where it is. */
+struct planner {
+    struct tn_compactor *c;
+    size_t area; /* the destination */
+    uintptr_t top;
+    size_t obstacle;   /* no move before this one stays in the destination's way */
+    size_t overlapped; /* the moves before this one start below the destination's top */
+};
+
+static const struct tn_move *next_obstacle(struct planner *p) {
+    struct tn_compactor *c = p->c;
+    while (p->obstacle < c->move_count &&
+           (!c->moves[p->obstacle].stays || c->moves[p->obstacle].area < p->area))
+        p->obstacle++;
+    bool in_area = p->obstacle < c->move_count && c->moves[p->obstacle].area == p->area;
+    return in_area ? &c->moves[p->obstacle] : NULL;
+}
+
+static size_t room(struct planner *p) {
+    const struct tn_move *obstacle = next_obstacle(p);
+    if (p->c->areas[p->area].stays) return 0;
+    return (obstacle ? obstacle->from.start : p->c->areas[p->area].end) - p->top;
+}
+
+/* Leaves the rest of the free extent as a gap. Returns false after the last one. */
+static bool next_free_extent(struct planner *p) {
+    struct tn_compactor *c = p->c;
+    const struct tn_move *obstacle = next_obstacle(p);
+    size_t bytes = room(p);
+    if (bytes) c->gaps[c->gap_count++] = (struct tn_gap){{p->top, p->top + bytes}, p->area};
+    if (obstacle) {
+        p->top = obstacle->from.end;
+        p->obstacle++;
+        return true;
+    }
+    if (++p->area == c->area_count) return false;
+    p->top = c->areas[p->area].start;
+    return true;
+}
+
+/* Where the units of the cards below `cut` end: there, or with the object that straddles it. */
+static uintptr_t end_of_units(const struct tn_memory *memory, const struct tn_area *area,
+                              uintptr_t cut) {
+    if (cut >= area->top) return area->top;
+    if (!tn_is_marked(memory, cut)) return cut;
+    tn_ref object = tn_offsets_lookup(memory, cut);
+    return object == cut ? cut : tn_object_end(&memory->model, object);
+}
+
+/* The card of the first unit from `start` on that does not fit in `bytes`. */
+static uintptr_t first_unit_beyond(const struct tn_memory *memory, const struct tn_area *area,
+                                   uintptr_t start, size_t bytes) {
+    uintptr_t word = tn_bits_select(memory->marks, start / TN_WORD, bytes / TN_WORD) * TN_WORD;
+    uintptr_t card = card_start(word);
+    bool in_straddler = word < end_of_units(memory, area, card);
+    return in_straddler ? card_start(tn_offsets_lookup(memory, card)) : card;
+}
+
+static void cut_move(const struct tn_compactor *c, struct tn_move *move, uintptr_t cut) {
+    move->cut = cut;
+    move->from.end = end_of_units(c->memory, &c->areas[move->area], cut);
+    move->bytes = tn_marked_bytes(c->memory, move->from.start, move->from.end);
+}
+
+/* Gives the move a destination, cutting it short if only a part fits. */
+static void place(struct planner *p, struct tn_move *move) {
+    struct tn_compactor *c = p->c;
+    while (move->bytes > room(p)) {
+        uintptr_t cut =
+            first_unit_beyond(c->memory, &c->areas[move->area], move->from.start, room(p));
+        if (cut > move->from.start)
+            cut_move(c, move, cut);
+        else
+            TN_CHECK(next_free_extent(p));
+    }
+    move->to = p->top;
+    p->top += move->bytes;
+    c->areas[p->area].planned_bytes += move->bytes;
+    for (; p->overlapped < c->move_count; p->overlapped++) {
+        const struct tn_move *earlier = &c->moves[p->overlapped];
+        if (earlier->area > p->area || (earlier->area == p->area && earlier->from.start >= p->top))
+            break;
+    }
+    move->waits_for = p->overlapped;
+}
+
+static uintptr_t next_pinned_card(const struct tn_compactor *c, uintptr_t start, uintptr_t end) {
+    if (!c->has_pins) return end;
+    size_t card = tn_bits_find(c->pinned_cards, card_index(c, start), card_index(c, end), true);
+    return c->memory->model.start + (card << TN_CARD_SHIFT);
+}
+
+static void plan_area(struct planner *p, size_t index) {
+    struct tn_compactor *c = p->c;
+    struct tn_area *area = &c->areas[index];
+    uintptr_t last_cut = tn_align_up(area->top, TN_CARD_BYTES);
+    for (uintptr_t start = area->start;
+         (start = tn_next_marked(c->memory, start, area->top)) < area->top;) {
+        struct tn_move move = {.from.start = start, .to = start, .area = index};
+        uintptr_t card = card_start(start);
+        uintptr_t cut = next_pinned_card(c, card, tn_min(card + MOVE_BYTES, last_cut));
+        move.stays = area->stays || cut == card;
+        cut_move(c, &move, move.stays ? card + TN_CARD_BYTES : cut);
+        if (move.stays)
+            area->planned_bytes += move.bytes;
+        else
+            place(p, &move);
+        c->moves[c->move_count++] = move;
+        start = move.from.end;
+    }
+}
+
+static void fill_forwarding_table(void *context, unsigned job) {
+    (void)job;
+    struct tn_compactor *c = context;
+    uint64_t *table = c->memory->forwarding;
+    const uint64_t *marks = c->memory->marks;
+    for (size_t index; (index = tn_fetch_add(&c->claim, 1)) < c->move_count;) {
+        const struct tn_move *move = &c->moves[index];
+        uintptr_t first = card_start(move->from.start);
+        /* The words before its first object belong to the move before it. */
+        uintptr_t to = move->to - tn_marked_bytes(c->memory, first, move->from.start);
+        if (move->stays) to = TN_UNIT_STAYS;
+        for (size_t card = first >> TN_CARD_SHIFT; card < move->cut >> TN_CARD_SHIFT; card++) {
+            table[card] = to;
+            to += tn_popcount(marks[card]) * TN_WORD;
+        }
+    }
+}
+
+void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned workers) {
+    struct planner p = {.c = c, .top = c->areas[0].start};
+    for (size_t index = 0; index < c->area_count; index++) plan_area(&p, index);
+    while (next_free_extent(&p)) continue;
+    c->claim = 0;
+    tn_workers_run(pool, workers, fill_forwarding_table, c);
+}

@@ -1,0 +1,285 @@
+/* The hot loop of an evacuation. A task is a slot that refers into the collection set. The loop is
+ * written once and compiled twice, with `shared` constant: a worker that is alone uses no atomics.
+ *
+ * Note [forwarding]: workers race for an object by compare-and-swap on its header, and the winner
+ * copies afterwards; the others need only the new address. The swap's release pairs with their
+ * acquire of the header. Without that, they could read the attributes of a region that the winner
+ * has just claimed as they were before, and miss a card. */
+#include "trace/copier.h"
+
+#include <string.h>
+
+#include "space/cards.h"
+#include "space/marks.h"
+#include "space/offsets.h"
+
+static uint8_t *attributes_place(const struct tn_memory *memory, tn_ref object) {
+    return &memory->attributes[object >> memory->granule_shift];
+}
+
+/* For a slot whose target has its final address. */
+static TN_ALWAYS_INLINE void note_target(struct tn_copier *w, tn_slot slot, tn_ref target,
+                                         unsigned attributes) {
+    if (TN_UNLIKELY(attributes & TN_UNREACHED))
+        tn_fetch_and(attributes_place(&w->memory, target), ~TN_UNREACHED);
+    if (tn_needs_card(&w->memory, slot.bits, target, attributes))
+        tn_card_set(w->memory.cards, slot.bits, TN_CARD_DIRTY);
+}
+
+/* ---- Scanning: pushing an object's slots ---- */
+
+struct scan {
+    struct tn_copier *w;
+    tn_ref holder;
+};
+
+static TN_COLD void rescan_later(struct tn_copier *w, tn_ref holder) {
+    tn_gray_add(&w->evacuator->tasks.gray, &holder, 1);
+}
+
+static TN_ALWAYS_INLINE void push_slot(void *context, tn_slot slot) {
+    struct scan *scan = context;
+    struct tn_copier *w = scan->w;
+    tn_ref target = tn_slot_load(&w->memory.model, slot);
+    if (!tn_in_heap(&w->memory.model, target)) return;
+    unsigned attributes = tn_attributes_at(&w->memory, target);
+    if (attributes & TN_COLLECTED) {
+        if (!tn_stack_push(&w->stack, slot.bits)) rescan_later(w, scan->holder);
+    } else if (attributes) {
+        note_target(w, slot, target, attributes);
+    }
+}
+
+static TN_NOINLINE void scan_chunk(struct tn_copier *w, tn_task chunk) {
+    struct scan scan = {w, tn_chunk_array(chunk)};
+    tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, scan.holder), chunk, push_slot, &scan);
+}
+
+static TN_ALWAYS_INLINE void scan_object(struct tn_copier *w, const struct tn_layout *layout,
+                                         tn_ref object) {
+    size_t fields = layout->field_slots;
+    if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE) &&
+        tn_discover(&w->evacuator->tracer, w->index, layout, object))
+        fields = layout->strong_slots;
+    tn_each_field(layout, object, 0, fields, push_slot, &(struct scan){w, object});
+    if (layout->element_slots) scan_chunk(w, tn_first_chunk(object));
+}
+
+void tn_copier_scan_object(struct tn_copier *w, tn_ref object) {
+    tn_each_slot(tn_layout_of(&w->memory.model, object), object, push_slot,
+                 &(struct scan){w, object});
+}
+
+/* ---- One object ---- */
+
+static TN_ALWAYS_INLINE bool claim_header(tn_ref object, uint64_t *header, uint64_t claimed,
+                                          bool shared) {
+    if (shared)
+        return tn_cas_acq_rel(tn_header_of(object), header, claimed); /* Note [forwarding] */
+    tn_store_relaxed(tn_header_of(object), claimed);
+    return true;
+}
+
+/* For a header that some worker has claimed. */
+static inline tn_ref address_by(uint64_t header, tn_ref object) {
+    return header & TN_HEADER_FORWARDED ? tn_header_forwardee(header) : object;
+}
+
+static TN_ALWAYS_INLINE void found_alive(struct tn_copier *w, const struct tn_layout *layout,
+                                         tn_ref from, tn_ref to, bool shared) {
+    if (!shared && TN_UNLIKELY(tn_is_watching(&w->evacuator->tracer)))
+        tn_wake_waiters(&w->evacuator->tracer, from);
+    scan_object(w, layout, to);
+}
+
+static TN_COLD tn_ref keep(struct tn_copier *w, tn_ref object, uint64_t header, unsigned why) {
+    bool shared = w->evacuator->workers > 1;
+    if (!claim_header(object, &header, header | TN_HEADER_KEPT, shared))
+        return address_by(header, object);
+    const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
+    tn_mark_range(&w->memory, object, object + tn_object_bytes(layout, object), true);
+    tn_fetch_or(attributes_place(&w->memory, object), why);
+    if (why & TN_COPY_FAILED) tn_store_relaxed(&w->evacuator->failed, true);
+    found_alive(w, layout, object, object, shared);
+    return object;
+}
+
+/* No worker copies out of such a region, so the mark is claim enough. */
+static TN_ALWAYS_INLINE void promote_in_place(struct tn_copier *w, tn_ref object, bool shared) {
+    uint64_t header = tn_header_load(object);
+    const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
+    size_t bytes = tn_object_bytes(layout, object);
+    if (!tn_mark_range(&w->memory, object, object + bytes, shared)) return;
+    tn_offsets_record(&w->memory, object, object + bytes);
+    w->bytes[TN_PROMOTED_IN_PLACE][tn_header_age(header)] += bytes;
+    found_alive(w, layout, object, object, shared);
+}
+
+/* Two moves that overlap cover any small size without a loop. */
+static TN_ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width) {
+    memcpy(to, from, width);
+    memcpy(to + bytes - width, from + bytes - width, width);
+}
+
+static TN_ALWAYS_INLINE void copy_body(tn_ref to_object, tn_ref from_object, size_t object_bytes) {
+    char *to = (char *)(to_object + TN_WORD);
+    const char *from = (const char *)(from_object + TN_WORD);
+    size_t bytes = object_bytes - TN_WORD;
+    if (bytes <= 16) {
+        if (bytes) copy_ends(to, from, bytes, 8);
+    } else if (bytes <= 32) {
+        copy_ends(to, from, bytes, 16);
+    } else if (bytes <= 64) {
+        copy_ends(to, from, bytes, 32);
+    } else {
+        memcpy(to, from, bytes);
+    }
+}
+
+static TN_ALWAYS_INLINE tn_ref copy(struct tn_copier *w, tn_ref object, uint64_t header, bool young,
+                                    bool shared) {
+    const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
+    size_t bytes = tn_object_bytes(layout, object);
+    unsigned age = tn_header_age(header);
+    bool stays_young =
+        young && age < w->tenuring_threshold && bytes < w->refused_bytes[TN_TO_SURVIVOR];
+    struct tn_copy_buffer *buffer = &w->buffers[stays_young ? TN_TO_SURVIVOR : TN_TO_OLD];
+    if (TN_UNLIKELY(bytes > buffer->end - buffer->top)) {
+        buffer = tn_copier_refill(w, stays_young ? TN_TO_SURVIVOR : TN_TO_OLD, bytes);
+        if (!buffer) return keep(w, object, header, TN_HAS_KEPT | TN_COPY_FAILED);
+        stays_young = buffer->destination == TN_TO_SURVIVOR;
+    }
+    tn_ref to = buffer->top;
+    if (!claim_header(object, &header, to | TN_HEADER_FORWARDED, shared))
+        return address_by(header, object);
+    buffer->top = to + bytes;
+
+    *tn_header_of(to) = stays_young ? tn_header_aged(header) : header;
+    copy_body(to, object, bytes);
+    if (!stays_young) tn_offsets_record(&w->memory, to, to + bytes);
+    w->bytes[stays_young ? TN_SURVIVED : young ? TN_PROMOTED : TN_MOVED_OLD][age] += bytes;
+    found_alive(w, layout, object, to, shared);
+    return to;
+}
+
+/* A slot may come here twice, also on two workers at once; they store the same value. */
+static TN_ALWAYS_INLINE void evacuate_slot(struct tn_copier *w, tn_slot slot, tn_ref object,
+                                           bool shared) {
+    unsigned attributes = tn_attributes_at(&w->memory, object);
+    if (attributes & TN_IN_PLACE) {
+        promote_in_place(w, object, shared);
+    } else if (TN_LIKELY(attributes & TN_COLLECTED)) {
+        uint64_t header = tn_load_acquire(tn_header_of(object)); /* Note [forwarding] */
+        object = header & (TN_HEADER_FORWARDED | TN_HEADER_KEPT)
+                     ? address_by(header, object)
+                     : copy(w, object, header, attributes & TN_YOUNG, shared);
+        tn_slot_redirect(&w->memory.model, slot, object);
+        attributes = tn_attributes_at(&w->memory, object);
+    }
+    note_target(w, slot, object, attributes);
+}
+
+void tn_copier_evacuate(struct tn_copier *w, tn_slot slot) {
+    tn_ref object = tn_slot_load(&w->memory.model, slot);
+    if (tn_in_heap(&w->memory.model, object))
+        evacuate_slot(w, slot, object, w->evacuator->workers > 1);
+}
+
+void tn_copier_pin(struct tn_copier *w, tn_ref object) {
+    uint64_t header = tn_header_load(object);
+    if ((tn_attributes_at(&w->memory, object) & (TN_COLLECTED | TN_IN_PLACE)) != TN_COLLECTED)
+        tn_copier_evacuate(w, tn_slot_at(&object, TN_POINTER)); /* which does not move it */
+    else if (!(header & TN_HEADER_KEPT))
+        keep(w, object, header, TN_HAS_KEPT);
+}
+
+tn_ref tn_evacuated_address(void *evacuator, tn_ref object) {
+    const struct tn_memory *memory = ((struct tn_evacuator *)evacuator)->tracer.memory;
+    unsigned attributes = tn_attributes_at(memory, object);
+    /* Eager reclaim is only for objects to which nothing refers, however weakly. */
+    if (attributes & TN_UNREACHED) tn_fetch_and(attributes_place(memory, object), ~TN_UNREACHED);
+    if (!(attributes & TN_COLLECTED)) return object;
+    if (attributes & TN_IN_PLACE) return tn_is_marked(memory, object) ? object : 0;
+    uint64_t header = tn_header_load(object);
+    return header & (TN_HEADER_FORWARDED | TN_HEADER_KEPT) ? address_by(header, object) : 0;
+}
+
+/* ---- The loop ---- */
+
+static TN_ALWAYS_INLINE void prefetch_target(void *context, tn_task task) {
+    struct tn_copier *w = context;
+    if (!tn_task_is_chunk(task))
+        __builtin_prefetch((void *)tn_slot_load(&w->memory.model, (tn_slot){task}), 1);
+}
+
+static TN_ALWAYS_INLINE size_t run_tasks(struct tn_copier *w, size_t budget, bool shared) {
+    for (tn_task task; budget && (task = tn_next_task(&w->stack, &w->queue, prefetch_target, w));
+         budget--) {
+        if (TN_UNLIKELY(tn_task_is_chunk(task)))
+            scan_chunk(w, task);
+        else
+            evacuate_slot(w, (tn_slot){task}, tn_slot_load(&w->memory.model, (tn_slot){task}),
+                          shared);
+        if (shared) tn_stack_share(&w->stack);
+    }
+    return budget;
+}
+
+static void evacuate_now(void *w, tn_slot slot) { tn_copier_evacuate(w, slot); }
+
+bool tn_copier_drain(struct tn_copier *w, size_t *budget) {
+    struct tn_gray_set *gray = &w->evacuator->tasks.gray;
+    for (;;) {
+        *budget =
+            w->evacuator->workers > 1 ? run_tasks(w, *budget, true) : run_tasks(w, *budget, false);
+        if (!*budget) return false;
+        /* These slots are not pushed, so there is progress even if no push ever succeeds. */
+        tn_ref holder;
+        if (tn_gray_is_empty(gray) || !tn_gray_take(gray, &holder, 1)) return true;
+        tn_each_slot(tn_layout_of(&w->memory.model, holder), holder, evacuate_now, w);
+    }
+}
+
+/* ---- Cards ---- */
+
+struct card_scan {
+    struct scan scan;
+    struct tn_extent run;
+};
+
+static TN_ALWAYS_INLINE void visit_card_slot(void *context, tn_slot slot) {
+    struct card_scan *cards = context;
+    struct tn_copier *w = cards->scan.w;
+    if (!tn_extent_holds(cards->run, slot.bits)) return; /* its card may be another worker's */
+    tn_ref target = tn_slot_load(&w->memory.model, slot);
+    unsigned attributes = tn_attributes_of(&w->memory, target);
+    if (attributes & TN_COLLECTED) {
+        if (!tn_stack_push(&w->stack, slot.bits)) rescan_later(w, cards->scan.holder);
+    } else if (TN_UNLIKELY(attributes)) {
+        const struct tn_evacuation_plan *plan = &w->evacuator->plan;
+        if (attributes & TN_REMEMBERED) plan->remember(plan->policy, slot.bits, target);
+        note_target(w, slot, target, attributes & ~TN_REMEMBERED);
+    }
+}
+
+static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_layout *layout,
+                                               tn_ref object, struct tn_extent run) {
+    struct tn_copier *w = context;
+    if (tn_extent_holds(w->evacuator->plan.unswept, object) && !tn_is_marked(&w->memory, object))
+        return;
+    tn_each_slot_within(layout, object, run.start, run.end, visit_card_slot,
+                        &(struct card_scan){{w, object}, run});
+}
+
+size_t tn_copier_scan_cards(struct tn_copier *w, uint8_t *table, struct tn_extent range) {
+    size_t runs = 0;
+    for (struct tn_extent run = {range.start, range.start};
+         tn_cards_next_run(table, &run, range.end); runs++) {
+        tn_cards_clear(table, run);
+        if (w->evacuator->plan.fills_mod_union)
+            tn_cards_set(w->memory.spare_cards, run, TN_CARD_DIRTY);
+        tn_each_object_in(&w->memory, run, visit_card_object, w);
+        w->scanned_cards += tn_divide_up(tn_extent_bytes(run), TN_CARD_BYTES);
+    }
+    return runs;
+}

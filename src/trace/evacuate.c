@@ -1,0 +1,227 @@
+/* The steps of an evacuation, and how they are shared among workers. */
+#include "trace/evacuate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "space/marks.h"
+#include "space/offsets.h"
+#include "trace/copier.h"
+
+/* Waking a worker takes about as long as copying this much, or running this many tasks. */
+#define WORK_WORTH_SHARING (256 * TN_KB)
+#define TASKS_BEFORE_SHARING 4096
+
+static uint64_t now_ns(const struct tn_evacuator *e) { return tn_world_now_ns(e->roots->world); }
+
+/* Adds the time since `*clock_ns` to `*total_ns`. */
+static void charge(const struct tn_evacuator *e, uint64_t *clock_ns, uint64_t *total_ns) {
+    uint64_t now = now_ns(e);
+    *total_ns += now - *clock_ns;
+    *clock_ns = now;
+}
+
+static uint64_t begin_job(struct tn_evacuator *e, unsigned job) {
+    uint64_t now = now_ns(e);
+    if (!e->records[job].span.start_ns) e->records[job].span.start_ns = now;
+    return now;
+}
+
+static void scan_cards(void *context, unsigned job) {
+    struct tn_evacuator *e = context;
+    struct tn_copier *w = &e->copiers[job];
+    struct tn_worker_record *record = &e->records[job];
+    uint64_t clock_ns = begin_job(e, job);
+    for (size_t index; (index = tn_fetch_add(&e->card_claim, 1)) < e->plan.card_ranges;) {
+        struct tn_extent range = e->plan.card_range(e->plan.policy, index);
+        if (range.start == range.end) continue;
+        record->card_batches += tn_copier_scan_cards(w, w->memory.cards, range);
+        if (!e->plan.scans_spare_cards) continue;
+        charge(e, &clock_ns, &record->dirty_cards_ns);
+        tn_copier_scan_cards(w, w->memory.spare_cards, range);
+        charge(e, &clock_ns, &record->remembered_cards_ns);
+    }
+    charge(e, &clock_ns, &record->dirty_cards_ns);
+}
+
+static void visit_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
+    struct tn_copier *w = TN_CONTAINER_OF(visitor, struct tn_copier, root_visitor);
+    for (size_t i = 0; i < count; i++) tn_copier_evacuate(w, tn_slot_at(&slots[i], kind));
+}
+
+static unsigned handle_selection(const struct tn_evacuator *e) {
+    return e->plan.collects_old ? 0 : TN_ROOTS_FRESH_HANDLES;
+}
+
+static void copy_and_steal(void *context, unsigned job) {
+    struct tn_evacuator *e = context;
+    struct tn_copier *w = &e->copiers[job];
+    struct tn_worker_record *record = &e->records[job];
+    uint64_t clock_ns = begin_job(e, job);
+    tn_tasks_begin(&e->tasks);
+    if (e->walks_roots) {
+        tn_roots_walk(e->roots, TN_ROOTS_STRONG | TN_ROOTS_OWNERS | handle_selection(e),
+                      &w->root_visitor, &e->root_claim);
+        charge(e, &clock_ns, &record->roots_ns);
+        tn_roots_walk(e->roots, TN_ROOTS_CODE | TN_ROOTS_FRESH_CODE, &w->root_visitor,
+                      &e->code_claim);
+        charge(e, &clock_ns, &record->code_roots_ns);
+    }
+    size_t budget = e->workers < e->pool->size ? TASKS_BEFORE_SHARING : SIZE_MAX;
+    for (bool more = true; more;) {
+        bool drained = tn_copier_drain(w, &budget);
+        charge(e, &clock_ns, &record->copy_ns);
+        record->termination_attempts += drained;
+        more = drained && tn_tasks_await(&w->stack, NULL);
+        charge(e, &clock_ns, &record->termination_ns);
+    }
+    record->span.end_ns = clock_ns;
+    if (budget) return;
+    tn_fetch_sub(&e->tasks.busy, 1);
+    e->workers = e->pool->size; /* only a worker that is alone has a budget */
+}
+
+static void trace_all(struct tn_evacuator *e) {
+    for (unsigned workers = 0; workers != e->workers; e->walks_roots = false) {
+        workers = e->workers;
+        tn_workers_run(e->pool, workers, copy_and_steal, e);
+    }
+}
+
+/* ---- For the reference processor. Its time is not the workers'. ---- */
+
+static void trace_slot(struct tn_tracer *tracer, tn_slot slot) {
+    struct tn_evacuator *e = (struct tn_evacuator *)tracer;
+    e->workers = 1;
+    tn_copier_evacuate(&e->copiers[0], slot);
+}
+
+static bool drain(struct tn_tracer *tracer) {
+    struct tn_evacuator *e = (struct tn_evacuator *)tracer;
+    size_t budget = tn_is_watching(tracer) ? SIZE_MAX : TASKS_BEFORE_SHARING;
+    e->workers = 1;
+    if (tn_copier_drain(&e->copiers[0], &budget)) return true;
+    e->workers = e->pool->size;
+    e->records += e->pool->size;
+    trace_all(e);
+    e->records -= e->pool->size;
+    return true;
+}
+
+/* ---- The steps ---- */
+
+bool tn_evacuator_init(struct tn_evacuator *e, struct tn_root_set *roots, struct tn_workers *pool) {
+    const struct tn_memory *memory = roots->memory;
+    const struct tn_flags *flags = roots->world->flags;
+    e->roots = roots;
+    e->pool = pool;
+    e->dynamic_workers = flags->UseDynamicNumberOfGCThreads;
+    e->tracer.survivor = tn_evacuated_address;
+    e->tracer.trace_slot = trace_slot;
+    e->tracer.drain = drain;
+    e->copiers = tn_calloc(memory->probes, pool->size, sizeof *e->copiers);
+    e->records = tn_calloc(memory->probes, 2 * (size_t)pool->size, sizeof *e->records);
+    return e->copiers && e->records && tn_tracer_init(&e->tracer, memory, pool->size) &&
+           tn_tasks_init(&e->tasks, memory, &e->copiers->stack, sizeof *e->copiers, pool->size,
+                         flags->MarkStackSize);
+}
+
+void tn_evacuator_destroy(struct tn_evacuator *e) {
+    tn_tracer_destroy(&e->tracer);
+    tn_tasks_destroy(&e->tasks);
+    free(e->copiers);
+    free(e->records);
+}
+
+void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan *plan) {
+    e->plan = *plan;
+    e->tracer.clear_soft_before_ms = plan->clear_soft_before_ms;
+    e->workers = 1;
+    e->card_claim = e->root_claim = e->code_claim = e->copies = 0;
+    e->walks_roots = true;
+    e->failed = false;
+    e->injects_faults =
+        plan->copies_before_failure || tn_fault_is_armed(e->tasks.probes, TN_FAULT_COPY);
+    tn_tasks_reset(&e->tasks);
+    memset(e->records, 0, e->pool->size * sizeof *e->records);
+    for (unsigned i = 0; i < e->pool->size; i++) {
+        struct tn_copier *w = &e->copiers[i];
+        w->memory = *e->tracer.memory;
+        w->evacuator = e;
+        w->index = i;
+        w->root_visitor.visit = visit_roots;
+        w->tenuring_threshold = plan->tenuring_threshold;
+        w->refused_bytes[TN_TO_SURVIVOR] = w->refused_bytes[TN_TO_OLD] = SIZE_MAX;
+        w->scanned_cards = 0;
+        memset(w->bytes, 0, sizeof w->bytes);
+    }
+}
+
+void tn_evacuation_pin(struct tn_evacuator *e, tn_ref object) {
+    tn_copier_pin(&e->copiers[0], object);
+}
+
+void tn_evacuation_scan_space(struct tn_evacuator *e, const struct tn_space *space) {
+    for (tn_ref object = space->bottom; object < space->top;
+         object = tn_object_end(&space->memory->model, object))
+        tn_copier_scan_object(&e->copiers[0], object);
+}
+
+size_t tn_evacuated_bytes(const struct tn_evacuator *e, enum tn_fate fate) {
+    size_t bytes = 0;
+    for (int age = 0; age < TN_AGES; age++) bytes += e->bytes[fate][age];
+    return bytes;
+}
+
+static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) {
+    memset(e->bytes, 0, sizeof e->bytes);
+    e->scanned_cards = 0;
+    for (struct tn_copier *w = e->copiers; w < e->copiers + e->pool->size; w++) {
+        tn_copier_retire_buffers(w);
+        e->scanned_cards += w->scanned_cards;
+        for (int fate = 0; fate < TN_FATES; fate++)
+            for (int age = 0; age < TN_AGES; age++) e->bytes[fate][age] += w->bytes[fate][age];
+    }
+    e->last_work = e->scanned_cards * TN_CARD_BYTES;
+    for (int fate = 0; fate < TN_FATES; fate++) e->last_work += tn_evacuated_bytes(e, fate);
+    for (unsigned age = 0; age < TN_AGES; age++)
+        record->tenuring.bytes_by_age[tn_min(age + 1, TN_MAX_AGE)] += e->bytes[TN_SURVIVED][age];
+    record->promoted_bytes =
+        tn_evacuated_bytes(e, TN_PROMOTED) + tn_evacuated_bytes(e, TN_PROMOTED_IN_PLACE);
+    record->failed = e->failed;
+}
+
+void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *record) {
+    if (!e->dynamic_workers || e->last_work >= WORK_WORTH_SHARING) e->workers = e->pool->size;
+    record->parallel.start_ns = now_ns(e);
+    tn_workers_run(e->pool, e->workers, scan_cards, e);
+    trace_all(e);
+    record->parallel.end_ns = now_ns(e);
+    record->workers = e->records;
+    record->worker_count = e->workers;
+
+    bool parallel_references = e->roots->world->flags->ParallelRefProcEnabled;
+    struct tn_reference_plan references = {e->roots, handle_selection(e), e->pool,
+                                           parallel_references ? e->pool->size : 1};
+    e->enqueued_references = tn_process_references(&e->tracer, &references, &record->references);
+    add_up(e, record);
+}
+
+static void restore_kept_objects(const struct tn_space *space) {
+    const struct tn_memory *memory = space->memory;
+    for (tn_ref object = space->bottom, end;
+         (object = tn_next_marked(memory, object, space->top)) < space->top; object = end) {
+        *tn_header_of(object) &= ~TN_HEADER_KEPT;
+        end = tn_object_end(&memory->model, object);
+        tn_offsets_record(memory, object, end);
+    }
+}
+
+void tn_evacuation_release(struct tn_space *space) {
+    unsigned attributes = tn_attributes_within(space->memory, space->bottom, space->top);
+    if (attributes & TN_HAS_KEPT) restore_kept_objects(space);
+    if (attributes & (TN_HAS_KEPT | TN_IN_PLACE))
+        tn_space_sweep_all(space);
+    else
+        tn_space_clear(space);
+}

@@ -1,0 +1,102 @@
+/* The copying loop. It moves the live objects out of every granule marked TN_COLLECTED, in two
+ * steps with a barrier between them:
+ *
+ *   1. Cards are cleaned and scanned. Slots that refer into the collection set are only pushed.
+ *   2. Roots and pushed slots are evacuated, and whatever they lead to.
+ *
+ * Nothing is promoted during the first, so old spaces can be walked whatever their free lists are
+ * like; and no card is cleaned during the second, so none that it dirties is lost.
+ *
+ * An object that is pinned, or for which there is no room, is *kept*: it is marked and scanned
+ * where it is. So an evacuation always finishes, and leaves every reference valid. */
+#ifndef TN_TRACE_EVACUATE_H
+#define TN_TRACE_EVACUATE_H
+
+#include "space/space.h"
+#include "trace/references.h"
+#include "trace/tasks.h"
+
+enum tn_destination { TN_TO_SURVIVOR, TN_TO_OLD };
+
+/* What a policy decides. Its functions are called by several workers at once. */
+struct tn_evacuation_plan {
+    void *policy;
+    /* Memory to copy into, as from tn_space_take(); and its return, with objects below `top`. */
+    bool (*take)(void *policy, enum tn_destination, size_t least, size_t most, struct tn_extent *);
+    void (*retire)(void *policy, enum tn_destination, struct tn_extent buffer, uintptr_t top);
+    size_t buffer_bytes;
+    unsigned tenuring_threshold;
+
+    /* The old memory whose cards are scanned, in pieces that start at a card. */
+    struct tn_extent (*card_range)(void *policy, size_t index);
+    size_t card_ranges;
+    bool scans_spare_cards;   /* G1: they hold the remembered sets, and unfinished refinement */
+    bool fills_mod_union;     /* CMS, while marking: a card that is cleaned is noted there */
+    struct tn_extent unswept; /* CMS: unmarked objects here are dead, and may be overwritten */
+    /* G1: a card that is being cleaned refers into a remembered region that stays. */
+    void (*remember)(void *policy, uintptr_t slot, tn_ref target);
+
+    bool collects_old;
+    size_t copies_before_failure; /* for ...FailureALot; 0 for no limit */
+    uint64_t clear_soft_before_ms;
+};
+
+struct tn_copy_buffer {
+    uintptr_t top, end, start;
+    enum tn_destination destination;
+};
+
+/* Kinds of surviving objects, for counting their bytes. */
+enum tn_fate { TN_SURVIVED, TN_PROMOTED, TN_MOVED_OLD, TN_PROMOTED_IN_PLACE, TN_FATES };
+
+/* One worker. */
+struct tn_copier {
+    struct tn_stack stack;
+    struct tn_prefetch_queue queue;
+    struct tn_memory memory; /* a copy, to save the loop a load */
+    struct tn_copy_buffer buffers[2], large_buffers[2];
+    size_t refused_bytes[2]; /* no request this large will succeed in this pause */
+    unsigned tenuring_threshold, index;
+    size_t bytes[TN_FATES][TN_AGES]; /* by age before the pause */
+    size_t scanned_cards;
+    struct tn_evacuator *evacuator;
+    struct tn_visitor root_visitor;
+};
+
+struct tn_evacuator {
+    struct tn_tracer tracer;
+    struct tn_tasks tasks;
+    struct tn_copier *copiers;
+    struct tn_worker_record *records;
+    struct tn_root_set *roots;
+    struct tn_workers *pool;
+    bool dynamic_workers; /* a small pause runs on one worker, with no atomics */
+
+    struct tn_evacuation_plan plan;
+    unsigned workers; /* now at work */
+    size_t last_work; /* of the previous pause, in bytes */
+    size_t card_claim, root_claim, code_claim, copies;
+    bool walks_roots, injects_faults, failed;
+
+    /* Results. */
+    size_t bytes[TN_FATES][TN_AGES];
+    size_t scanned_cards;
+    bool enqueued_references;
+};
+
+bool tn_evacuator_init(struct tn_evacuator *e, struct tn_root_set *roots, struct tn_workers *pool);
+void tn_evacuator_destroy(struct tn_evacuator *e);
+
+/* An evacuation is these, in order, at one safepoint. */
+void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan *plan);
+/* For each pinned object, wherever it is. */
+void tn_evacuation_pin(struct tn_evacuator *e, tn_ref object);
+/* For a young space that is not collected: its objects are roots. */
+void tn_evacuation_scan_space(struct tn_evacuator *e, const struct tn_space *space);
+void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *record);
+/* For each collected space: frees all but its kept objects. The policy then sets its attributes. */
+void tn_evacuation_release(struct tn_space *space);
+
+size_t tn_evacuated_bytes(const struct tn_evacuator *e, enum tn_fate fate);
+
+#endif

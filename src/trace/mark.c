@@ -1,0 +1,274 @@
+#include "trace/mark.h"
+
+#include <stdlib.h>
+
+#include "space/offsets.h"
+
+#define TASKS_BEFORE_SHARING 4096
+#define TASKS_BETWEEN_YIELDS 256
+
+/* ---- Making objects gray ---- */
+
+void tn_marker_shade(struct tn_marker *marker, const tn_ref *objects, size_t count) {
+    tn_ref unmarked[TN_SATB_ENTRIES];
+    for (size_t next = 0; next < count;) {
+        size_t found = 0;
+        for (; next < count && found < TN_COUNT_OF(unmarked); next++)
+            if (!tn_counts_as_marked(marker, objects[next])) unmarked[found++] = objects[next];
+        tn_gray_add(&marker->tasks.gray, unmarked, found);
+    }
+}
+
+static TN_COLD void overflow(struct tn_mark_worker *w, tn_ref object) {
+    tn_marker_shade(w->marker, &object, 1);
+}
+
+static TN_ALWAYS_INLINE void push_object(struct tn_mark_worker *w, tn_ref object) {
+    if (tn_extent_holds(w->scope.extent, object) && !tn_stack_push(&w->stack, object))
+        overflow(w, object);
+}
+
+static TN_ALWAYS_INLINE void push_target(void *context, tn_slot slot) {
+    struct tn_mark_worker *w = context;
+    push_object(w, tn_slot_load(&w->memory.model, slot));
+}
+
+/* For where most targets are marked already, or the stack is not drained meanwhile. */
+void tn_mark_object(struct tn_mark_worker *w, tn_ref object) {
+    if (tn_in_mark_scope(&w->scope, &w->memory, object) && !tn_is_marked(&w->memory, object))
+        push_object(w, object);
+}
+
+static TN_ALWAYS_INLINE void push_if_unmarked(void *context, tn_slot slot) {
+    struct tn_mark_worker *w = context;
+    tn_mark_object(w, tn_slot_load(&w->memory.model, slot));
+}
+
+/* Invariant [owner]. */
+static TN_ALWAYS_INLINE void push_owner(struct tn_mark_worker *w, const struct tn_layout *layout) {
+    if (TN_UNLIKELY(layout->owner)) tn_mark_object(w, *layout->owner);
+}
+
+static void visit_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
+    struct tn_mark_worker *w = TN_CONTAINER_OF(visitor, struct tn_mark_worker, root_visitor);
+    for (size_t i = 0; i < count; i++) push_if_unmarked(w, tn_slot_at(&slots[i], kind));
+}
+
+static TN_ALWAYS_INLINE void scan_young(void *context, const struct tn_layout *layout,
+                                        tn_ref object, struct tn_extent range) {
+    if (object < range.start) return;
+    push_owner(context, layout);
+    tn_each_slot(layout, object, push_if_unmarked, context);
+}
+
+void tn_mark_from_young(struct tn_mark_worker *w, struct tn_extent range, bool finds_start) {
+    if (range.start == range.end) return;
+    tn_each_object_from(&w->memory,
+                        finds_start ? tn_offsets_lookup(&w->memory, range.start) : range.start,
+                        range, scan_young, w);
+}
+
+static TN_ALWAYS_INLINE void scan_fields(struct tn_mark_worker *w, const struct tn_layout *layout,
+                                         tn_ref object, tn_slot_fn *push) {
+    size_t fields = layout->field_slots;
+    if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE) &&
+        tn_discover(&w->marker->tracer, w->index, layout, object))
+        fields = layout->strong_slots;
+    tn_each_field(layout, object, 0, fields, push, w);
+}
+
+static TN_ALWAYS_INLINE void rescan(void *context, const struct tn_layout *layout, tn_ref object,
+                                    struct tn_extent run) {
+    struct tn_mark_worker *w = context;
+    if (!tn_is_marked(&w->memory, object)) return;
+    push_owner(w, layout);
+    if (layout->weakness != TN_WEAKNESS_NONE)
+        scan_fields(w, layout, object, push_if_unmarked);
+    else
+        tn_each_slot_within(layout, object, run.start, run.end, push_if_unmarked, w);
+}
+
+void tn_mark_from_cards(struct tn_mark_worker *w, struct tn_extent run) {
+    tn_each_object_in(&w->memory, run, rescan, w);
+}
+
+/* ---- The loop ---- */
+
+static TN_NOINLINE void scan_chunk(struct tn_mark_worker *w, tn_task chunk) {
+    tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, tn_chunk_array(chunk)), chunk,
+                  push_target, w);
+}
+
+static TN_ALWAYS_INLINE void mark(struct tn_mark_worker *w, tn_ref object, bool shared) {
+    const struct tn_memory *memory = &w->memory;
+    if (w->scope.limits && object >= w->scope.limits[object >> memory->granule_shift]) return;
+    if (tn_is_marked(memory, object)) return;
+    const struct tn_layout *layout = tn_layout_of(&memory->model, object);
+    uintptr_t end = object + tn_object_bytes(layout, object);
+    if (!tn_mark_range(memory, object, end, shared)) return;
+
+    w->marked_bytes += end - object;
+    if (w->scope.records_offsets) tn_offsets_record(memory, object, end);
+    if (TN_UNLIKELY(tn_is_watching(&w->marker->tracer)))
+        tn_wake_waiters(&w->marker->tracer, object);
+    push_owner(w, layout);
+    scan_fields(w, layout, object, push_target);
+    if (layout->element_slots) scan_chunk(w, tn_first_chunk(object));
+}
+
+static TN_ALWAYS_INLINE void prefetch_object(void *context, tn_task task) {
+    struct tn_mark_worker *w = context;
+    __builtin_prefetch((void *)task);
+    __builtin_prefetch(&w->memory.marks[task / TN_WORD / 64], 1);
+}
+
+/* Moves objects from the gray set to the prefetch queue, which is empty and cannot overflow. */
+static bool take_gray(struct tn_mark_worker *w) {
+    struct tn_gray_set *gray = &w->marker->tasks.gray;
+    if (tn_gray_is_empty(gray)) return false;
+    w->queue.head = 0;
+    w->queue.tail = tn_gray_take(gray, w->queue.tasks, TN_PREFETCH_DEPTH);
+    for (size_t i = 0; i < w->queue.tail; i++) prefetch_object(w, w->queue.tasks[i]);
+    return w->queue.tail;
+}
+
+static TN_ALWAYS_INLINE bool run_tasks(struct tn_mark_worker *w, size_t budget, bool shared) {
+    while (budget--) {
+        tn_task task = tn_next_task(&w->stack, &w->queue, prefetch_object, w);
+        if (TN_UNLIKELY(!task)) {
+            if (!take_gray(w)) return true;
+        } else if (TN_UNLIKELY(tn_task_is_chunk(task))) {
+            scan_chunk(w, task);
+            budget = tn_saturating_sub(budget, TN_SMALLEST_CHUNK / 16);
+        } else {
+            mark(w, task, shared);
+        }
+        if (shared) tn_stack_share(&w->stack);
+    }
+    return false;
+}
+
+static bool is_aborted(const struct tn_marker *marker) {
+    return marker->aborted && *marker->aborted;
+}
+
+/* Returns true if the worker has run out of tasks; false if out of budget, or aborted. */
+static bool work(struct tn_mark_worker *w, size_t budget) {
+    struct tn_marker *marker = w->marker;
+    bool shared = marker->jobs > 1 || (marker->aborted && w->scope.program_marks);
+    for (; budget; budget = tn_saturating_sub(budget, TASKS_BETWEEN_YIELDS)) {
+        if (marker->aborted && tn_world_wants_to_stop(marker->world))
+            tn_world_yield(marker->world, NULL);
+        if (is_aborted(marker)) return false;
+        if (shared ? run_tasks(w, TASKS_BETWEEN_YIELDS, true)
+                   : run_tasks(w, TASKS_BETWEEN_YIELDS, false))
+            return true;
+    }
+    return false;
+}
+
+static void mark_and_steal(void *context, unsigned job) {
+    struct tn_marker *marker = context;
+    struct tn_mark_worker *w = &marker->workers[job];
+    const bool *interrupt = marker->aborted ? &marker->world->stopping : NULL;
+    if (marker->aborted) tn_world_join(marker->world, NULL);
+    tn_tasks_begin(&marker->tasks);
+    if (marker->seed && !is_aborted(marker)) marker->seed(marker->seed_context, w);
+    while (work(w, SIZE_MAX) && tn_tasks_await(&w->stack, interrupt)) continue;
+    if (is_aborted(marker)) tn_fetch_sub(&marker->tasks.busy, 1);
+    if (marker->aborted) tn_world_leave(marker->world, NULL);
+}
+
+/* Seeding may have used more workers than will run now. */
+static void gather_from_unused_workers(struct tn_marker *marker) {
+    for (unsigned i = marker->jobs; i < marker->tasks.stack_count; i++) {
+        struct tn_stack *stack = &marker->workers[i].stack;
+        tn_marker_shade(marker, stack->bottom, tn_stack_depth(stack));
+        stack->top = stack->bottom = stack->start;
+    }
+}
+
+bool tn_marker_run(struct tn_marker *marker, unsigned jobs,
+                   void (*seed)(void *context, struct tn_mark_worker *worker), void *context) {
+    marker->jobs = jobs;
+    marker->seed = seed;
+    marker->seed_context = context;
+    gather_from_unused_workers(marker);
+    /* While it waits for the other workers, the caller must not hold up a pause. */
+    if (marker->aborted) tn_world_leave(marker->world, NULL);
+    tn_workers_run(marker->pool, jobs, mark_and_steal, marker);
+    if (marker->aborted) tn_world_join(marker->world, NULL);
+    return !is_aborted(marker);
+}
+
+bool tn_marker_step(struct tn_marker *marker, size_t budget) {
+    marker->jobs = 1;
+    gather_from_unused_workers(marker);
+    return work(&marker->workers[0], budget);
+}
+
+/* ---- For the reference processor ---- */
+
+static tn_ref survivor(void *marker, tn_ref object) {
+    return tn_counts_as_marked(marker, object) ? object : 0;
+}
+
+static void trace_slot(struct tn_tracer *tracer, tn_slot slot) {
+    push_target(&((struct tn_marker *)tracer)->workers[0], slot);
+}
+
+static bool drain(struct tn_tracer *tracer) {
+    struct tn_marker *marker = (struct tn_marker *)tracer;
+    marker->jobs = 1;
+    if (work(&marker->workers[0], tn_is_watching(tracer) ? SIZE_MAX : TASKS_BEFORE_SHARING))
+        return true;
+    return !is_aborted(marker) && tn_marker_run(marker, marker->pool->size, NULL, NULL);
+}
+
+/* ---- Setting up ---- */
+
+bool tn_marker_init(struct tn_marker *marker, struct tn_world *world,
+                    const struct tn_memory *memory, unsigned workers) {
+    marker->world = world;
+    marker->tracer.survivor = survivor;
+    marker->tracer.trace_slot = trace_slot;
+    marker->tracer.drain = drain;
+    marker->workers = tn_calloc(memory->probes, workers, sizeof *marker->workers);
+    return marker->workers && tn_tracer_init(&marker->tracer, memory, workers) &&
+           tn_tasks_init(&marker->tasks, memory, &marker->workers->stack, sizeof *marker->workers,
+                         workers, world->flags->MarkStackSize);
+}
+
+void tn_marker_destroy(struct tn_marker *marker) {
+    tn_tracer_destroy(&marker->tracer);
+    tn_tasks_destroy(&marker->tasks);
+    free(marker->workers);
+}
+
+void tn_marker_begin(struct tn_marker *marker, struct tn_mark_scope scope) {
+    marker->scope = scope;
+    marker->tracer.clear_soft_before_ms = scope.clear_soft_before_ms;
+    tn_tasks_reset(&marker->tasks);
+    for (unsigned i = 0; i < marker->tasks.stack_count; i++) {
+        struct tn_mark_worker *w = &marker->workers[i];
+        w->queue.head = w->queue.tail = 0;
+        w->memory = *marker->tracer.memory;
+        w->scope = scope;
+        w->marker = marker;
+        w->index = i;
+        w->marked_bytes = 0;
+        w->root_visitor.visit = visit_roots;
+    }
+}
+
+void tn_marker_use(struct tn_marker *marker, struct tn_workers *pool, const bool *aborted) {
+    marker->pool = pool;
+    marker->aborted = aborted;
+}
+
+size_t tn_marker_bytes(const struct tn_marker *marker) {
+    size_t bytes = 0;
+    for (unsigned i = 0; i < marker->tasks.stack_count; i++)
+        bytes += marker->workers[i].marked_bytes;
+    return bytes;
+}
