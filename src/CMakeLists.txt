@@ -7,6 +7,11 @@ target_include_directories(tenure_objects PRIVATE . ../include)
 target_compile_definitions(tenure_objects PRIVATE TN_VERSION="${PROJECT_VERSION}")
 # The collector sees objects as words, whatever types the program gave them.
 target_compile_options(tenure_objects PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
+# Exceptions and thread exits unwind through tn_call_blocking().
+set_source_files_properties(mutator/blocking.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_compile_options(tenure_objects PRIVATE -mpopcnt)
+endif()
 
 add_library(tenure_static STATIC $<TARGET_OBJECTS:tenure_objects>)
 add_library(tenure_shared SHARED $<TARGET_OBJECTS:tenure_objects>)

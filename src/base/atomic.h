@@ -22,4 +22,11 @@
 #define tn_cas_acq_rel(place, expected, value) \
     __atomic_compare_exchange_n(place, expected, value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
 
+/* ThreadSanitizer does not model fences, and GCC refuses them under it. */
+#ifdef __SANITIZE_THREAD__
+#define tn_release_fence() __atomic_signal_fence(__ATOMIC_RELEASE)
+#else
+#define tn_release_fence() __atomic_thread_fence(__ATOMIC_RELEASE)
+#endif
+
 #endif

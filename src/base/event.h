@@ -142,6 +142,7 @@ struct tn_pause_record {
     enum tn_cause cause;
     uint64_t id; /* unified logging's GC(id); the pauses and phases of one cycle share theirs */
     uint64_t collections_before, full_collections_before, collections_after, full_collections_after;
+    bool for_pretenured; /* a full collection that HotSpot's log heads with "GC" */
     bool starts_cycle;   /* G1's initial mark */
     bool prepares_mixed; /* G1: the young pause between cleanup and the first mixed one */
     int duty_cycle;      /* incremental CMS, in percent; otherwise -1 */

@@ -16,12 +16,15 @@ static struct tn_stack_view view_from(struct tn_mutator *m, const void *frame) {
     return (struct tn_stack_view){frame, (const uintptr_t *)m->stack.end, m->stack_view};
 }
 
-static TN_NOINLINE void call_below_registers(struct tn_mutator *m, void (*function)(void *),
+static void pop_view(struct tn_mutator *const *m) { (*m)->stack_view = (*m)->stack_view->outer; }
+
+/* Here and below, cleanups: a C++ exception or pthread_exit() may unwind through the call. */
+static TN_NOINLINE void call_below_registers(struct tn_mutator *mutator, void (*function)(void *),
                                              void *argument) {
-    struct tn_stack_view view = view_from(m, __builtin_frame_address(0));
+    struct tn_stack_view view = view_from(mutator, __builtin_frame_address(0));
+    __attribute__((cleanup(pop_view))) struct tn_mutator *const m = mutator;
     m->stack_view = &view;
     function(argument);
-    m->stack_view = view.outer;
 }
 
 /* setjmp() would not do: it scrambles some registers. */
@@ -70,14 +73,17 @@ struct blocking_call {
     void *argument, *result;
 };
 
+static void end_blocking_call(struct tn_mutator *const *m) {
+    run_again(*m);
+    (*m)->blocking.depth--;
+}
+
 static void call_blocked(void *argument) {
     struct blocking_call *call = argument;
-    struct tn_mutator *m = call->mutator;
+    __attribute__((cleanup(end_blocking_call))) struct tn_mutator *const m = call->mutator;
     m->blocking.depth++;
     stop_running(m);
     call->result = call->function(call->argument);
-    run_again(m);
-    m->blocking.depth--;
 }
 
 void *tn_call_blocking(tn_thread *t, void *(*function)(void *), void *argument) {

@@ -40,7 +40,7 @@ struct tn_mutator {
     struct tn_extent stack; /* conservative heaps only */
     struct tn_stack_view *stack_view;
     uint64_t hash_state;
-    uint64_t stress_countdown;
+    uint64_t stress_points;
     size_t stress_padding;
 
     size_t satb_count;

@@ -94,7 +94,8 @@ static void add_duty_cycle(struct tn_page *page, const struct tn_pause_record *p
 static void add_serial_or_cms_collection(struct tn_page *page,
                                          const struct tn_pause_record *pause) {
     bool full = pause->kind == TN_EVENT_FULL, young = !full || has_evacuation(pause);
-    tn_jdk8_open_pause(page, pause->span, young ? "GC" : "Full GC", pause->cause);
+    tn_jdk8_open_pause(page, pause->span, young || pause->for_pretenured ? "GC" : "Full GC",
+                       pause->cause);
     if (young) add_young_collection(page, pause);
     if (full) add_old_collection(page, pause);
     add_total_change(page, &pause->before, full ? &pause->full.after : &pause->after);

@@ -40,3 +40,18 @@ bool tn_cards_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t en
     run->end = tn_min(card << TN_CARD_SHIFT, end);
     return true;
 }
+
+size_t tn_cards_preclean(uint8_t *table, uint8_t *mod_union, struct tn_extent range) {
+    const uint64_t dirty_bits = UINT64_C(0x0101010101010101) * TN_CARD_DIRTY;
+    size_t count = 0, end = tn_divide_up(range.end, TN_CARD_BYTES);
+    for (size_t first = range.start >> TN_CARD_SHIFT; first < end; first += sizeof(uint64_t)) {
+        for (uint64_t dirty = tn_load_relaxed((uint64_t *)&table[first]) & dirty_bits; dirty;
+             dirty &= dirty - 1) {
+            size_t card = first + (size_t)__builtin_ctzll(dirty) / 8;
+            tn_store_relaxed(&table[card], TN_CARD_SEEN);
+            tn_store_relaxed(&mod_union[card], TN_CARD_DIRTY);
+            count++;
+        }
+    }
+    return count;
+}

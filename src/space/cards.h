@@ -14,8 +14,9 @@
 #include "space/memory.h"
 
 #define TN_CARD_CLEAN 0
-/* CMS has noted the card in the mod-union table; young pauses must still scan it. */
-#define TN_CARD_PRECLEANED 2
+/* A concurrent thread has dealt with it since it was last dirtied, but pauses must still scan it:
+ * CMS has precleaned it, or G1's refinement has found that it refers to a young object. */
+#define TN_CARD_SEEN 2
 
 static inline void tn_card_set(uint8_t *table, uintptr_t address, uint8_t value) {
     tn_store_relaxed(&table[address >> TN_CARD_SHIFT], value);
@@ -41,5 +42,9 @@ void tn_cards_clear(uint8_t *table, struct tn_extent range);
 /* Advances `run` to the next run of cards below `end` that are not clean, cut off at `end`. Start
  * with an empty run at the start of a card. No one else may be writing to those cards. */
 bool tn_cards_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t end);
+
+/* Beside the program: makes the dirty cards of `range` seen, and dirty in `mod_union`. Returns
+ * their number. A store whose card mark this overwrites is covered by Note [no fence]. */
+size_t tn_cards_preclean(uint8_t *table, uint8_t *mod_union, struct tn_extent range);
 
 #endif

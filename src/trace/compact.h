@@ -18,6 +18,7 @@ struct tn_area {
     struct tn_space *space;
     uintptr_t start, top, end; /* objects lie below `top`; `start` and `end` are those of cards */
     bool stays;                /* a humongous object: it only has its references updated */
+    bool has_pinned;           /* this and the next come from the plan */
     size_t planned_bytes;      /* what will be in it */
 };
 
@@ -43,7 +44,7 @@ void tn_compactor_pin(struct tn_compactor *c, tn_ref object);
 void tn_compactor_add(struct tn_compactor *c, struct tn_area area);
 
 static inline struct tn_area tn_area_of(struct tn_space *space) {
-    return (struct tn_area){space, space->bottom, space->top, space->end, false, 0};
+    return (struct tn_area){space, space->bottom, space->top, space->end, false, false, 0};
 }
 
 void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned workers);

@@ -155,6 +155,7 @@ static void plan_area(struct planner *p, size_t index) {
         uintptr_t cut = next_pinned_card(c, card, tn_min(card + MOVE_BYTES, last_cut));
         move.stays = area->stays || cut == card;
         cut_move(c, &move, move.stays ? card + TN_CARD_BYTES : cut);
+        area->has_pinned |= move.stays;
         if (move.stays)
             area->planned_bytes += move.bytes;
         else

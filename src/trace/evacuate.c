@@ -35,7 +35,9 @@ static void scan_cards(void *context, unsigned job) {
     for (size_t index; (index = tn_fetch_add(&e->card_claim, 1)) < e->plan.card_ranges;) {
         struct tn_extent range = e->plan.card_range(e->plan.policy, index);
         if (range.start == range.end) continue;
+        size_t scanned = w->scanned_cards;
         record->card_batches += tn_copier_scan_cards(w, w->memory.cards, range);
+        w->dirty_cards += w->scanned_cards - scanned;
         if (!e->plan.scans_spare_cards) continue;
         charge(e, &clock_ns, &record->dirty_cards_ns);
         tn_copier_scan_cards(w, w->memory.spare_cards, range);
@@ -152,7 +154,7 @@ void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan
         w->root_visitor.visit = visit_roots;
         w->tenuring_threshold = plan->tenuring_threshold;
         w->refused_bytes[TN_TO_SURVIVOR] = w->refused_bytes[TN_TO_OLD] = SIZE_MAX;
-        w->scanned_cards = 0;
+        w->scanned_cards = w->dirty_cards = 0;
         memset(w->bytes, 0, sizeof w->bytes);
     }
 }
@@ -175,10 +177,11 @@ size_t tn_evacuated_bytes(const struct tn_evacuator *e, enum tn_fate fate) {
 
 static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) {
     memset(e->bytes, 0, sizeof e->bytes);
-    e->scanned_cards = 0;
+    e->scanned_cards = e->dirty_cards = 0;
     for (struct tn_copier *w = e->copiers; w < e->copiers + e->pool->size; w++) {
         tn_copier_retire_buffers(w);
         e->scanned_cards += w->scanned_cards;
+        e->dirty_cards += w->dirty_cards;
         for (int fate = 0; fate < TN_FATES; fate++)
             for (int age = 0; age < TN_AGES; age++) e->bytes[fate][age] += w->bytes[fate][age];
     }
@@ -195,6 +198,7 @@ void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *reco
     if (!e->dynamic_workers || e->last_work >= WORK_WORTH_SHARING) e->workers = e->pool->size;
     record->parallel.start_ns = now_ns(e);
     tn_workers_run(e->pool, e->workers, scan_cards, e);
+    e->cards_ns = now_ns(e) - record->parallel.start_ns;
     trace_all(e);
     record->parallel.end_ns = now_ns(e);
     record->workers = e->records;

@@ -58,7 +58,7 @@ struct tn_copier {
     size_t refused_bytes[2]; /* no request this large will succeed in this pause */
     unsigned tenuring_threshold, index;
     size_t bytes[TN_FATES][TN_AGES]; /* by age before the pause */
-    size_t scanned_cards;
+    size_t scanned_cards, dirty_cards;
     struct tn_evacuator *evacuator;
     struct tn_visitor root_visitor;
 };
@@ -80,7 +80,8 @@ struct tn_evacuator {
 
     /* Results. */
     size_t bytes[TN_FATES][TN_AGES];
-    size_t scanned_cards;
+    size_t scanned_cards, dirty_cards; /* of both tables; of the barrier's */
+    uint64_t cards_ns;
     bool enqueued_references;
 };
 

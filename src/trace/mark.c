@@ -188,15 +188,25 @@ static void gather_from_unused_workers(struct tn_marker *marker) {
     }
 }
 
-bool tn_marker_run(struct tn_marker *marker, unsigned jobs,
-                   void (*seed)(void *context, struct tn_mark_worker *worker), void *context) {
-    marker->jobs = jobs;
+static void seed_only(void *context, unsigned job) {
+    struct tn_marker *marker = context;
+    marker->seed(marker->seed_context, &marker->workers[job]);
+}
+
+void tn_marker_seed(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
+    marker->seed = seed;
+    marker->seed_context = context;
+    tn_workers_run(marker->pool, marker->max_jobs, seed_only, marker);
+}
+
+bool tn_marker_run(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
+    marker->jobs = marker->max_jobs;
     marker->seed = seed;
     marker->seed_context = context;
     gather_from_unused_workers(marker);
     /* While it waits for the other workers, the caller must not hold up a pause. */
     if (marker->aborted) tn_world_leave(marker->world, NULL);
-    tn_workers_run(marker->pool, jobs, mark_and_steal, marker);
+    tn_workers_run(marker->pool, marker->jobs, mark_and_steal, marker);
     if (marker->aborted) tn_world_join(marker->world, NULL);
     return !is_aborted(marker);
 }
@@ -222,7 +232,7 @@ static bool drain(struct tn_tracer *tracer) {
     marker->jobs = 1;
     if (work(&marker->workers[0], tn_is_watching(tracer) ? SIZE_MAX : TASKS_BEFORE_SHARING))
         return true;
-    return !is_aborted(marker) && tn_marker_run(marker, marker->pool->size, NULL, NULL);
+    return !is_aborted(marker) && tn_marker_run(marker, NULL, NULL);
 }
 
 /* ---- Setting up ---- */
@@ -261,7 +271,9 @@ void tn_marker_begin(struct tn_marker *marker, struct tn_mark_scope scope) {
     }
 }
 
-void tn_marker_use(struct tn_marker *marker, struct tn_workers *pool, const bool *aborted) {
+void tn_marker_use(struct tn_marker *marker, struct tn_workers *pool, unsigned workers,
+                   const bool *aborted) {
+    marker->max_jobs = workers;
     marker->pool = pool;
     marker->aborted = aborted;
 }

@@ -34,6 +34,8 @@ struct tn_mark_worker {
     struct tn_visitor root_visitor; /* marks the roots that it is given */
 };
 
+typedef void tn_seed_fn(void *context, struct tn_mark_worker *worker);
+
 struct tn_marker {
     struct tn_tracer tracer;
     struct tn_tasks tasks;
@@ -44,8 +46,8 @@ struct tn_marker {
     /* How it drains: set by tn_marker_use(). */
     struct tn_workers *pool;
     const bool *aborted; /* NULL at a safepoint; otherwise it yields to pauses, then looks here */
-    unsigned jobs;
-    void (*seed)(void *context, struct tn_mark_worker *worker);
+    unsigned max_jobs, jobs;
+    tn_seed_fn *seed;
     void *seed_context;
 };
 
@@ -55,7 +57,8 @@ void tn_marker_destroy(struct tn_marker *marker);
 
 /* Drops what an earlier marking left, but for the marks and the discovered references. */
 void tn_marker_begin(struct tn_marker *marker, struct tn_mark_scope scope);
-void tn_marker_use(struct tn_marker *marker, struct tn_workers *pool, const bool *aborted);
+void tn_marker_use(struct tn_marker *marker, struct tn_workers *pool, unsigned workers,
+                   const bool *aborted);
 
 static inline bool tn_in_mark_scope(const struct tn_mark_scope *scope,
                                     const struct tn_memory *memory, uintptr_t address) {
@@ -77,10 +80,12 @@ void tn_mark_from_young(struct tn_mark_worker *w, struct tn_extent range, bool f
 /* The targets of the marked objects on a run of cards, which may have changed since their scan. */
 void tn_mark_from_cards(struct tn_mark_worker *w, struct tn_extent run);
 
-/* Calls `seed`, unless it is NULL, on each of `jobs` workers, and then marks all that is gray.
+/* At a safepoint: calls `seed` on each worker, and leaves what it makes gray for later. */
+void tn_marker_seed(struct tn_marker *marker, tn_seed_fn *seed, void *context);
+
+/* Calls `seed`, unless it is NULL, on each worker, and then marks all that is gray.
  * The caller is running if the marker is concurrent. Returns false if it was aborted. */
-bool tn_marker_run(struct tn_marker *marker, unsigned jobs,
-                   void (*seed)(void *context, struct tn_mark_worker *worker), void *context);
+bool tn_marker_run(struct tn_marker *marker, tn_seed_fn *seed, void *context);
 
 /* On the calling thread alone, for about `budget` objects. Returns true if nothing is gray. */
 bool tn_marker_step(struct tn_marker *marker, size_t budget);

@@ -1,0 +1,171 @@
+#include "collector/cycle.h"
+
+static void reset_locks(struct tn_cycle *cycle) {
+    tn_service_init(&cycle->thread);
+    tn_mutex_init(&cycle->lock);
+    tn_condition_init(&cycle->has_ended);
+}
+
+bool tn_cycle_init(struct tn_cycle *cycle, struct tn_collector *gc, void (*serve)(void *gc),
+                   uint64_t period_ns) {
+    unsigned workers = (unsigned)tn_max(gc->flags->ConcGCThreads, 1);
+    gc->cycle = cycle;
+    cycle->gc = gc;
+    cycle->thread = (struct tn_service){.world = &gc->world,
+                                        .name = "tenure-cycle",
+                                        .serve = serve,
+                                        .context = gc,
+                                        .period_ns = period_ns};
+    reset_locks(cycle);
+    return tn_workers_init(&cycle->workers, gc->probes, "tenure-mark", workers) &&
+           tn_marker_init(&cycle->marker, &gc->world, &gc->memory,
+                          tn_max(workers, gc->workers.size));
+}
+
+static void close_cycle(void *argument) {
+    struct tn_cycle *cycle = argument;
+    cycle->closed = true;
+    tn_cycle_abort(cycle);
+}
+
+void tn_cycle_destroy(struct tn_cycle *cycle) {
+    if (!cycle->gc) return;
+    struct tn_world *world = &cycle->gc->world;
+    tn_world_join(world, NULL);
+    tn_at_safepoint(world, NULL, NULL, close_cycle, cycle);
+    tn_world_leave(world, NULL);
+    tn_service_stop(&cycle->thread);
+    tn_workers_destroy(&cycle->workers);
+    tn_marker_destroy(&cycle->marker);
+}
+
+void tn_cycle_after_fork(struct tn_cycle *cycle) {
+    reset_locks(cycle);
+    tn_workers_forget_threads(&cycle->workers);
+    cycle->gc->ops->abort_cycle(cycle->gc);
+    cycle->active = false;
+    cycle->ended = cycle->begun;
+    cycle->awaited = 0;
+}
+
+bool tn_cycle_is_ready(struct tn_cycle *cycle) {
+    return !tn_cycle_is_active(cycle) && !cycle->closed && tn_service_start(&cycle->thread);
+}
+
+void tn_cycle_begin(struct tn_cycle *cycle, uint64_t id, struct tn_mark_scope scope) {
+    TN_CHECK(!cycle->active);
+    cycle->active = true;
+    cycle->aborted = false;
+    cycle->id = id;
+    cycle->begun++;
+    scope.clear_soft_before_ms = cycle->gc->clear_soft_before_ms;
+    tn_marker_begin(&cycle->marker, scope);
+    tn_service_signal(&cycle->thread);
+}
+
+bool tn_cycle_abort(struct tn_cycle *cycle) {
+    if (!tn_cycle_is_live(cycle)) return false;
+    cycle->aborted = true;
+    cycle->gc->world.marking = false;
+    tn_abandon_references(&cycle->marker.tracer);
+    if (cycle->thread.started) tn_service_signal(&cycle->thread); /* it may be asleep */
+    return true;
+}
+
+bool tn_cycle_yield(struct tn_cycle *cycle) {
+    if (tn_world_wants_to_stop(&cycle->gc->world)) tn_world_yield(&cycle->gc->world, NULL);
+    return !cycle->aborted;
+}
+
+/* Pauses during a sleep count as the sleep's. */
+bool tn_cycle_sleep(struct tn_cycle *cycle, uint64_t ns) {
+    struct tn_collector *gc = cycle->gc;
+    uint64_t start_ns = tn_now_ns(gc), paused_ns = gc->counts.pause_total_ns;
+    if (!cycle->aborted) tn_service_sleep(&cycle->thread, ns);
+    cycle->inactive_ns -= (tn_now_ns(gc) - start_ns) - (gc->counts.pause_total_ns - paused_ns);
+    return !cycle->aborted;
+}
+
+void tn_pass_breakpoint(struct tn_collector *gc, enum tn_breakpoint point) {
+    if (TN_LIKELY(!tn_breakpoint_is_set(gc->probes, point))) return;
+    tn_world_leave(&gc->world, NULL);
+    tn_breakpoint_hold(gc->probes, point);
+    tn_world_join(&gc->world, NULL);
+}
+
+bool tn_cycle_reach(struct tn_cycle *cycle, enum tn_breakpoint point) {
+    if (!cycle->aborted) tn_pass_breakpoint(cycle->gc, point);
+    return !cycle->aborted;
+}
+
+bool tn_cycle_mark(struct tn_cycle *cycle) {
+    struct tn_marker *marker = &cycle->marker;
+    tn_marker_use(marker, &cycle->workers, cycle->workers.size, &cycle->aborted);
+    return tn_marker_run(marker, NULL, NULL) && tn_resolve_ephemerons(&marker->tracer);
+}
+
+struct cycle_pause {
+    struct tn_cycle *cycle;
+    tn_event_kind kind;
+    enum tn_cause cause;
+    void (*step)(struct tn_collector *gc, struct tn_pause_record *pause);
+};
+
+static void run_pause(void *argument) {
+    const struct cycle_pause *request = argument;
+    struct tn_collector *gc = request->cycle->gc;
+    struct tn_pause_record pause;
+    tn_pause_begin(gc, &pause, request->kind, request->cause);
+    pause.id = request->cycle->id;
+    request->step(gc, &pause);
+    tn_pause_end(gc, &pause);
+}
+
+bool tn_cycle_pause(struct tn_cycle *cycle, tn_event_kind kind, enum tn_cause cause,
+                    void (*step)(struct tn_collector *gc, struct tn_pause_record *pause)) {
+    const char *operation = kind == TN_EVENT_REMARK ? "Remark" : "Cleanup";
+    struct cycle_pause request = {cycle, kind, cause, step};
+    while (!cycle->aborted &&
+           !tn_try_at_safepoint(&cycle->gc->world, NULL, operation, run_pause, &request))
+        continue;
+    return !cycle->aborted;
+}
+
+void tn_phase_begin(struct tn_cycle *cycle, enum tn_phase phase) {
+    struct tn_collector *gc = cycle->gc;
+    cycle->phase =
+        (struct tn_phase_record){.phase = phase, .id = cycle->id, .span.start_ns = tn_now_ns(gc)};
+    cycle->inactive_ns = gc->counts.pause_total_ns;
+    gc->hooks.report_phase(gc->hooks.context, &cycle->phase);
+    cycle->phase.cpu = tn_cpu_time_since(gc, (struct tn_cpu_time){0});
+}
+
+bool tn_phase_end(struct tn_cycle *cycle) {
+    struct tn_collector *gc = cycle->gc;
+    struct tn_phase_record *phase = &cycle->phase;
+    phase->cpu = tn_cpu_time_since(gc, phase->cpu);
+    phase->span.end_ns = tn_now_ns(gc);
+    phase->active_ns =
+        tn_saturating_sub(tn_span_ns(phase->span), gc->counts.pause_total_ns - cycle->inactive_ns);
+    phase->aborted = cycle->aborted;
+    if (!cycle->closed) gc->hooks.report_phase(gc->hooks.context, phase);
+    return !cycle->aborted;
+}
+
+void tn_cycle_end(struct tn_cycle *cycle) {
+    tn_store_relaxed(&cycle->active, false);
+    tn_lock(&cycle->lock);
+    cycle->ended++;
+    tn_fetch_add(&cycle->completed, !cycle->aborted);
+    tn_wake_all(&cycle->has_ended);
+    tn_unlock(&cycle->lock);
+}
+
+void tn_cycle_await(struct tn_cycle *cycle, uint64_t count) {
+    tn_fetch_add(&cycle->awaited, 1);
+    tn_service_signal(&cycle->thread); /* it may be biding its time */
+    tn_lock(&cycle->lock);
+    while (cycle->ended < count) tn_wait(&cycle->has_ended, &cycle->lock);
+    tn_fetch_sub(&cycle->awaited, 1);
+    tn_unlock(&cycle->lock);
+}

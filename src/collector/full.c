@@ -1,0 +1,97 @@
+/* The steps of a full collection, and those that it shares with a concurrent cycle. */
+#include "collector/collector.h"
+
+static void mark_pinned(void *marker, tn_ref object, const struct tn_mutator *thread) {
+    (void)thread;
+    tn_mark_object(&((struct tn_marker *)marker)->workers[0], object);
+}
+
+static unsigned marking_roots(bool unloads) {
+    return TN_ROOTS_STRONG | TN_ROOTS_CODE | (unloads ? 0 : TN_ROOTS_OWNERS);
+}
+
+unsigned tn_mark_pinned(struct tn_collector *gc, struct tn_marker *marker, bool unloads) {
+    tn_each_pinned(gc, mark_pinned, marker);
+    return marking_roots(unloads);
+}
+
+static void release_owner(tn_ref *owner) { tn_handles_remove(owner); }
+
+void tn_finish_marking(struct tn_collector *gc, struct tn_marker *marker, bool unloads,
+                       struct tn_reference_record *references, struct tn_span *unloading) {
+    struct tn_reference_plan plan = {&gc->roots, unloads ? TN_ROOTS_OWNERS : 0, &gc->workers,
+                                     gc->flags->ParallelRefProcEnabled ? gc->workers.size : 1};
+    if (tn_process_references(&marker->tracer, &plan, references))
+        gc->hooks.references_enqueued(gc->hooks.context);
+    if (unloads) {
+        unloading->start_ns = tn_now_ns(gc);
+        tn_metaspace_unlink_dead(&gc->metaspace, release_owner);
+        unloading->end_ns = tn_now_ns(gc);
+    }
+    gc->hooks.verify_marking(gc, marker);
+}
+
+struct root_marking {
+    struct tn_root_set *roots;
+    unsigned selection;
+    size_t claim;
+};
+
+static void mark_roots(void *context, struct tn_mark_worker *w) {
+    struct root_marking *marking = context;
+    tn_roots_walk(marking->roots, marking->selection, &w->root_visitor, &marking->claim);
+}
+
+void tn_seed_from_roots(struct tn_collector *gc, struct tn_marker *marker, bool unloads) {
+    tn_marker_seed(marker, mark_roots,
+                   &(struct root_marking){&gc->roots, tn_mark_pinned(gc, marker, unloads), 0});
+}
+
+static void pin_for_marking_and_moving(void *context, tn_ref object,
+                                       const struct tn_mutator *thread) {
+    struct tn_collector *gc = context;
+    mark_pinned(&gc->marker, object, thread);
+    tn_compactor_pin(&gc->compactor, object);
+}
+
+size_t tn_full_mark(struct tn_collector *gc, struct tn_pause_record *pause, unsigned workers,
+                    bool clears_soft) {
+    struct tn_full_record *full = &pause->full;
+    struct tn_marker *marker = &gc->marker;
+    const struct tn_model *model = &gc->memory.model;
+    pause->kind = TN_EVENT_FULL;
+    full->worker_count = workers;
+    full->mark.start_ns = tn_now_ns(gc);
+
+    tn_marker_begin(marker,
+                    (struct tn_mark_scope){
+                        .extent = {model->start, model->start + model->bytes},
+                        .records_offsets = true,
+                        .clear_soft_before_ms = clears_soft ? UINT64_MAX : gc->clear_soft_before_ms,
+                    });
+    tn_marker_use(marker, &gc->workers, workers, NULL);
+    tn_compactor_begin(&gc->compactor);
+    tn_each_pinned(gc, pin_for_marking_and_moving, gc);
+    bool unloads = gc->flags->ClassUnloading;
+    tn_marker_run(marker, mark_roots,
+                  &(struct root_marking){&gc->roots, marking_roots(unloads), 0});
+    tn_finish_marking(gc, marker, unloads, &full->references, &pause->remark.unloading);
+    /* From here on, only marked objects are parsed. */
+    tn_metaspace_purge(&gc->metaspace);
+    full->mark.end_ns = full->plan.start_ns = tn_now_ns(gc);
+    return tn_marker_bytes(marker);
+}
+
+void tn_full_plan(struct tn_collector *gc, struct tn_pause_record *pause) {
+    tn_compactor_plan(&gc->compactor, &gc->workers, pause->full.worker_count);
+}
+
+void tn_full_move(struct tn_collector *gc, struct tn_pause_record *pause) {
+    struct tn_full_record *full = &pause->full;
+    full->plan.end_ns = full->adjust_roots.start_ns = tn_now_ns(gc);
+    tn_compactor_update_roots(&gc->compactor, &gc->roots);
+    tn_code_roots_refresh(&gc->roots, 0, SIZE_MAX);
+    full->adjust_roots.end_ns = full->move.start_ns = tn_now_ns(gc);
+    tn_compactor_move(&gc->compactor, &gc->workers, full->worker_count);
+    full->move.end_ns = tn_now_ns(gc);
+}

@@ -1,0 +1,33 @@
+/* A thread of the collector's own that sleeps until it is signalled. It starts when first needed.
+ */
+#ifndef TN_COLLECTOR_SERVICE_H
+#define TN_COLLECTOR_SERVICE_H
+
+#include "mutator/world.h"
+
+struct tn_service {
+    struct tn_world *world;
+    const char *name;
+    void (*serve)(void *context); /* called as a running thread, after each signal or period */
+    void *context;
+    uint64_t period_ns; /* 0 for none */
+
+    tn_mutex lock;
+    tn_condition signalled;
+    pthread_t thread;
+    bool started, has_signal, quit;
+};
+
+/* After the first five members are set; and again in the child of a fork. */
+void tn_service_init(struct tn_service *service);
+/* The caller is not running. */
+void tn_service_stop(struct tn_service *service);
+
+/* Both return false if there is no thread to be had. */
+bool tn_service_start(struct tn_service *service);
+bool tn_service_signal(struct tn_service *service);
+
+/* From within serve(): stops running until the time is up or a signal comes. */
+void tn_service_sleep(struct tn_service *service, uint64_t ns);
+
+#endif

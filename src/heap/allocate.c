@@ -1,0 +1,185 @@
+/* The slow path of allocation.
+ *
+ * A TLAB is zeroed a window at a time, just ahead of the program: the zeroes are still in the cache
+ * when the objects are written, and each new window is a chance to stop at a safepoint. */
+#include <string.h>
+#include <tenure/alloc.h>
+#include <tenure/roots.h>
+#include <tenure/thread.h>
+
+#include "heap/heap.h"
+#include "mutator/bulk.h"
+#include "report/report.h"
+#include "space/offsets.h"
+#include "verify/stress.h"
+
+#define WINDOW_BYTES (8 * TN_KB)
+#define SMALLEST_TLAB (2 * TN_KB)
+/* A TLAB with more than this share left is not given up for one large object. */
+#define TLAB_WASTE_DIVISOR 16
+
+/* The inline path takes what fits the window, so that must be less than what is born old. */
+static size_t window_bytes(const struct tn_flags *flags) {
+    size_t threshold = flags->PretenureSizeThreshold;
+    return threshold ? tn_min(WINDOW_BYTES, tn_align_down(threshold - 1, TN_WORD)) : WINDOW_BYTES;
+}
+
+static tn_ref allocate_in_tlab(struct tn_mutator *m, const struct tn_request *request) {
+    tn_ref object = m->fast.alloc_top;
+    uintptr_t end = m->fast.alloc_top = object + request->bytes;
+    if (!request->zeroes_tail) {
+        m->fast.alloc_end = tn_max(m->fast.alloc_end, end);
+        tn_format_object(request, object);
+        return object;
+    }
+    uintptr_t zeroed = m->fast.alloc_end;
+    m->fast.alloc_end = tn_min(end + window_bytes(m->world->flags), m->tlab_end);
+    memset((void *)zeroed, 0, m->fast.alloc_end - zeroed);
+    *tn_header_of(object) = request->type->header.opaque;
+    if (request->type->element_size) ((tn_array *)object)->length = request->length;
+    return object;
+}
+
+static size_t tlab_bytes(const struct tn_collector *gc) {
+    size_t bytes = gc->flags->TLABSize;
+    if (!bytes) bytes = gc->tlab_bytes / tn_divide_up(tn_load_relaxed(&gc->world.mutator_count), 4);
+    return tn_align_down(tn_max(bytes, SMALLEST_TLAB), TN_WORD);
+}
+
+static bool may_use_tlab(const struct tn_collector *gc, size_t bytes) {
+    size_t threshold = gc->flags->PretenureSizeThreshold;
+    return gc->flags->UseTLAB && !gc->memory.poisons && (!threshold || bytes < threshold);
+}
+
+static void ask_for_tlab(struct tn_collector *gc, struct tn_mutator *m,
+                         struct tn_request *request) {
+    size_t bytes = tlab_bytes(gc), left = m->tlab_end - m->fast.alloc_top;
+    if (!may_use_tlab(gc, request->bytes) || request->bytes >= bytes ||
+        left > bytes / TLAB_WASTE_DIVISOR)
+        return;
+    tn_retire_tlab(gc, m);
+    request->most_bytes = bytes;
+}
+
+struct collection {
+    struct tn_collector *gc;
+    struct tn_request *request;
+    bool allocated;
+};
+
+static void collect_and_allocate(void *argument) {
+    struct collection *c = argument;
+    c->allocated = c->gc->ops->collect_and_allocate(c->gc, c->request);
+}
+
+/* The thread that collects allocates before the others run again, so it fails only when the heap is
+ * really full. If another thread's pause comes first, that may have made room. */
+static bool take_memory(struct tn_collector *gc, struct tn_mutator *m, struct tn_request *request) {
+    struct collection collection = {gc, request, false};
+    do {
+        if (gc->ops->allocate(gc, request)) return true;
+        if (!request->may_collect)
+            return tn_fail(&m->error, TN_ERROR_WOULD_COLLECT,
+                           "allocating %zu bytes needs a collection", request->bytes);
+    } while (!tn_try_at_safepoint(&gc->world, m, "CollectForAllocation", collect_and_allocate,
+                                  &collection));
+    if (!collection.allocated) {
+        bool overhead = request->failure == TN_ERROR_OVERHEAD_LIMIT;
+        tn_out_of_memory(m, overhead ? TN_ERROR_OVERHEAD_LIMIT : TN_ERROR_HEAP_FULL,
+                         overhead ? "GC overhead limit exceeded" : "Java heap space",
+                         request->bytes);
+    }
+    return collection.allocated;
+}
+
+static void report_usage(struct tn_collector *gc, struct tn_mutator *m) {
+    struct tn_usage usage;
+    tn_measure_usage(gc, &usage);
+    tn_report_usage(tn_heap_of(m)->reporter, &usage);
+}
+
+static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_request *request) {
+    struct tn_collector *gc = tn_collector_of(m);
+    if (TN_UNLIKELY(gc->memory.poisons) && request->may_collect) tn_stress(gc, m, request->bytes);
+    request->most_bytes = request->bytes;
+    ask_for_tlab(gc, m, request);
+    if (!take_memory(gc, m, request)) return 0;
+
+    struct tn_extent memory = request->result;
+    tn_fetch_add(&gc->allocated_bytes, tn_extent_bytes(memory));
+    if (gc->flags->UsePerfData) report_usage(gc, m);
+    if (request->born_old) return memory.start;
+    if (gc->memory.young_offsets) tn_offsets_record(&gc->memory, memory.start, memory.end);
+    if (request->most_bytes == request->bytes) {
+        tn_format_object(request, memory.start);
+        return memory.start;
+    }
+    m->fast.tlab_start = m->fast.alloc_top = m->fast.alloc_end = memory.start;
+    m->fast.tlab_bytes = tn_extent_bytes(memory);
+    m->tlab_end = memory.end;
+    return allocate_in_tlab(m, request);
+}
+
+static TN_COLD void refuse_length(struct tn_mutator *m, const tn_type *type, size_t length) {
+    if (type->element_size)
+        tn_fail(&m->error, TN_ERROR_INVALID, "a %s of length %zu would pass the limit of 32 GB",
+                tn_type_name(type), length);
+    else
+        tn_fail(&m->error, TN_ERROR_INVALID,
+                "type %s has no elements, so it cannot have length %zu", tn_type_name(type),
+                length);
+}
+
+static bool is_valid(struct tn_mutator *m, const tn_type *type, size_t length) {
+    if (!tn_may_use_heap(m, "allocating")) return false;
+    if (tn_layout_in(&m->memory->model, type->header.opaque) != tn_layout_of_type(type))
+        return tn_misuse(m, "allocating with a type of another heap, or one that is unloaded");
+    if (!length || (type->element_size && length <= TN_MAX_OBJECT_BYTES &&
+                    tn_bytes_for(type, length) <= TN_MAX_OBJECT_BYTES))
+        return true;
+    refuse_length(m, type, length);
+    return false;
+}
+
+static TN_ALWAYS_INLINE void *allocate(tn_thread *t, const tn_type *type, size_t length,
+                                       bool zeroes_tail, bool may_collect) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (!is_valid(m, type, length)) return NULL;
+    if (may_collect) tn_poll(t);
+    struct tn_request request = {.type = type,
+                                 .length = length,
+                                 .bytes = tn_bytes_for(type, length),
+                                 .zeroes_tail = zeroes_tail,
+                                 .may_collect = may_collect};
+    bool fits = request.bytes <= m->tlab_end - t->alloc_top &&
+                may_use_tlab(tn_collector_of(m), request.bytes);
+    return (void *)(fits ? allocate_in_tlab(m, &request) : allocate_outside_tlab(m, &request));
+}
+
+void *tn_alloc_slow(tn_thread *t, const tn_type *type, size_t length) {
+    return allocate(t, type, length, true, true);
+}
+
+void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length) {
+    return allocate(t, type, length, !type->element_size || tn_layout_of_type(type)->element_slots,
+                    true);
+}
+
+void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length) {
+    return allocate(t, type, length, true, false);
+}
+
+void *tn_clone(tn_thread *t, const void *object) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    const tn_type *type = tn_type_of(t, object);
+    if (tn_layout_of_type(type)->weakness != TN_WEAKNESS_NONE ||
+        type == tn_heap_of(m)->builtins.queue) {
+        tn_fail(&m->error, TN_ERROR_INVALID, "a %s cannot be cloned", tn_type_name(type));
+        return NULL;
+    }
+    TN_FRAME(t, f, const void *original;);
+    f->original = object;
+    void *clone = tn_alloc_unfilled(t, type, tn_length(t, object));
+    if (clone) tn_copy_body(m, (tn_ref)clone, (tn_ref)f->original);
+    return clone;
+}

@@ -1,0 +1,61 @@
+/* A heap: a collector, wired to its flags, its reporter and its verifier. */
+#ifndef TN_HEAP_HEAP_H
+#define TN_HEAP_HEAP_H
+
+#include "collector/collector.h"
+#include "object/builtin.h"
+
+struct tn_heap {
+    struct tn_flags flags;
+    struct tn_probes probes;
+    struct tn_collector *gc;
+    struct tn_builtins builtins;
+    struct tn_reporter *reporter;
+    size_t frame_bytes;
+    pthread_key_t attachment; /* each thread's struct tn_mutator */
+    bool has_attachment_key;
+    uint64_t attachments; /* ever; atomic */
+
+    /* The program's side of reference queues; the collector's side is at safepoints. */
+    tn_mutex queue_lock;
+    tn_condition enqueued;
+    uint64_t enqueue_rounds;
+
+    size_t unowned_external_bytes; /* atomic */
+    bool has_run_out;              /* atomic: the first out-of-memory error has been acted on */
+};
+
+static inline struct tn_heap *tn_heap_of(const struct tn_mutator *m) {
+    return m->world->hooks.context;
+}
+static inline struct tn_collector *tn_collector_of(const struct tn_mutator *m) {
+    return TN_CONTAINER_OF(m->world, struct tn_collector, world);
+}
+
+/* tn_heap_create_with(), under a fault plan from the start. */
+tn_heap *tn_heap_create_with_fault(const tn_config *config, enum tn_fault fault,
+                                   struct tn_fault_plan plan, tn_error *error);
+
+/* Frees an attachment that is out of the world's list. */
+void tn_mutator_free(struct tn_mutator *m);
+/* Detaches whatever the depth: the destructor of `attachment`. */
+void tn_mutator_exit(void *mutator);
+
+/* These may collect. */
+void tn_collect_full(struct tn_mutator *m, enum tn_cause cause, bool clears_soft);
+/* Returns false if the collector has no cycle, or no thread for one. */
+bool tn_collect_concurrently(struct tn_mutator *m, enum tn_cause cause, bool waits);
+
+/* Records the error, and does what the ...OnOutOfMemoryError flags ask. `what` is HotSpot's word
+ * for it, such as "Java heap space". May collect. */
+void tn_out_of_memory(struct tn_mutator *m, tn_status status, const char *what, size_t bytes);
+
+/* Runs `inspect` at a safepoint, with every space parsable. It may use tn_each_heap_object(),
+ * tn_roots_walk(), tn_each_pinned() and tn_metaspace_each_type(). May collect. */
+void tn_heap_inspect(struct tn_mutator *m, void (*inspect)(struct tn_collector *gc, void *context),
+                     void *context);
+
+/* Every object that is no filler and not known to be dead, until `visit` returns false. */
+void tn_each_heap_object(struct tn_collector *gc, tn_walk_fn *visit, void *context);
+
+#endif

@@ -1,0 +1,28 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "heap/heap.h"
+#include "report/report.h"
+
+#define EXIT_STATUS_OUT_OF_MEMORY 3
+
+static const char *limit_of(tn_status status) {
+    switch (status) {
+    case TN_ERROR_METASPACE_FULL: return "see MaxMetaspaceSize and CompressedClassSpaceSize";
+    case TN_ERROR_EXTERNAL_FULL: return "see MaxDirectMemorySize";
+    case TN_ERROR_OVERHEAD_LIMIT: return "see -Xmx and UseGCOverheadLimit";
+    default: return "see -Xmx";
+    }
+}
+
+void tn_out_of_memory(struct tn_mutator *m, tn_status status, const char *what, size_t bytes) {
+    tn_heap *heap = tn_heap_of(m);
+    tn_fail(&m->error, status, "OutOfMemoryError: %s (no room for %zu bytes; %s)", what, bytes,
+            limit_of(status));
+    if (heap->flags.CrashOnOutOfMemoryError) tn_fatal("aborting due to %s", m->error.message);
+    if (heap->flags.ExitOnOutOfMemoryError) {
+        tn_report_line(heap->reporter, "Terminating due to %s", m->error.message);
+        fflush(NULL);
+        _exit(EXIT_STATUS_OUT_OF_MEMORY); /* exit handlers might allocate */
+    }
+}

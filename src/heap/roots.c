@@ -1,0 +1,121 @@
+/* The public face of handles, registered roots and pins. */
+#include <tenure/roots.h>
+#include <tenure/weak.h>
+
+#include "heap/heap.h"
+
+static struct tn_root_set *roots_of(tn_thread *t) {
+    return &tn_collector_of(tn_mutator_of(t))->roots;
+}
+
+static void *or_no_memory(tn_thread *t, void *made, const char *what) {
+    if (!made) tn_fail(&tn_mutator_of(t)->error, TN_ERROR_SYSTEM, "no memory for %s", what);
+    return made;
+}
+
+static void *new_handle(tn_thread *t, enum tn_handle_kind kind, uint64_t word) {
+    return or_no_memory(t, tn_handles_add(&roots_of(t)->handles[kind], word), "a handle");
+}
+
+static void set_handle(tn_thread *t, tn_handle *handle, enum tn_handle_kind kind, uint64_t word) {
+    if (tn_handle_block_of((uint64_t *)handle)->table == &roots_of(t)->handles[kind])
+        tn_handles_write((uint64_t *)handle, word);
+    else
+        tn_misuse(tn_mutator_of(t), "setting a handle of the other kind, or of another heap");
+}
+
+static void free_handle(tn_thread *t, void *handle) {
+    if (handle && !tn_handles_remove(handle)) tn_misuse(tn_mutator_of(t), "freeing a handle twice");
+}
+
+tn_handle *tn_handle_new(tn_thread *t, const void *object) {
+    return new_handle(t, TN_HANDLES_POINTER, (uintptr_t)object);
+}
+
+tn_handle *tn_handle_new_value(tn_thread *t, tn_value value) {
+    return new_handle(t, TN_HANDLES_VALUE, value);
+}
+
+tn_value tn_handle_get_value(tn_thread *t, const tn_handle *handle) {
+    (void)t;
+    return *(const uint64_t *)handle;
+}
+
+void *tn_handle_get(tn_thread *t, const tn_handle *handle) {
+    return (void *)tn_handle_get_value(t, handle);
+}
+
+void tn_handle_set(tn_thread *t, tn_handle *handle, const void *object) {
+    set_handle(t, handle, TN_HANDLES_POINTER, (uintptr_t)object);
+}
+
+void tn_handle_set_value(tn_thread *t, tn_handle *handle, tn_value value) {
+    set_handle(t, handle, TN_HANDLES_VALUE, value);
+}
+
+void tn_handle_free(tn_thread *t, tn_handle *handle) { free_handle(t, handle); }
+
+tn_weak_handle *tn_weak_handle_new(tn_thread *t, const void *object) {
+    return new_handle(t, TN_HANDLES_WEAK, (uintptr_t)object);
+}
+
+void *tn_weak_handle_get(tn_thread *t, const tn_weak_handle *handle) {
+    return tn_keep_alive(tn_mutator_of(t), *(const uint64_t *)handle);
+}
+
+void tn_weak_handle_free(tn_thread *t, tn_weak_handle *handle) { free_handle(t, handle); }
+
+static tn_roots *add_roots(tn_thread *t, const char *name, struct tn_roots roots) {
+    name = name ? name : "unnamed";
+    if (!roots.callback && ((roots.kind != TN_POINTER && roots.kind != TN_VALUE) ||
+                            (uintptr_t)roots.slots % TN_WORD || (roots.count && !roots.slots))) {
+        tn_misuse(tn_mutator_of(t),
+                  "roots \"%s\" must be aligned slots of kind TN_POINTER or TN_VALUE", name);
+        return NULL;
+    }
+    return or_no_memory(t, tn_root_set_add(roots_of(t), name, roots), "registering roots");
+}
+
+tn_roots *tn_roots_add_range(tn_thread *t, const char *name, tn_kind kind, void *slots,
+                             size_t count) {
+    return add_roots(t, name, (struct tn_roots){.kind = kind, .slots = slots, .count = count});
+}
+
+tn_roots *tn_roots_add_callback(tn_thread *t, const char *name, tn_roots_fn *callback,
+                                void *context) {
+    return add_roots(t, name, (struct tn_roots){.callback = callback, .context = context});
+}
+
+tn_roots *tn_roots_add_code(tn_thread *t, const char *name, tn_kind kind, void *slots,
+                            size_t count) {
+    return add_roots(
+        t, name, (struct tn_roots){.kind = kind, .slots = slots, .count = count, .is_code = true});
+}
+
+void tn_roots_changed(tn_thread *t, tn_roots *roots) {
+    if (roots->is_code)
+        tn_code_roots_refresh(roots_of(t), roots->code_id, (size_t)roots->code_id + 1);
+}
+
+void tn_roots_remove(tn_thread *t, tn_roots *roots) {
+    if (roots) tn_root_set_remove(roots_of(t), roots);
+}
+
+/* What lies outside the heap, a static constant for one, never moves. */
+static bool needs_pin(tn_thread *t, const void *object) {
+    return tn_in_heap(&tn_mutator_of(t)->memory->model, (uintptr_t)object);
+}
+
+bool tn_pin(tn_thread *t, const void *object) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (!tn_may_use_heap(m, "pinning")) return false;
+    return !needs_pin(t, object) || tn_pins_add(&roots_of(t)->pins, (tn_ref)object) ||
+           tn_fail(&m->error, TN_ERROR_SYSTEM, "no memory for a pin");
+}
+
+bool tn_unpin(tn_thread *t, const void *object) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (!tn_may_use_heap(m, "unpinning")) return false;
+    return !needs_pin(t, object) || tn_pins_remove(&roots_of(t)->pins, (tn_ref)object) ||
+           tn_misuse(m, "unbalanced tn_unpin(): the object at %p is not pinned", object);
+}

@@ -1,0 +1,56 @@
+/* Shared by the files of the verifier. */
+#ifndef TN_VERIFY_VERIFIER_H
+#define TN_VERIFY_VERIFIER_H
+
+#include "base/bits.h"
+#include "verify/verify.h"
+
+struct tn_verifier {
+    struct tn_collector *gc;
+    const struct tn_memory *memory;
+    const char *when;               /* the flag that asked for it */
+    const struct tn_marker *marker; /* for VerifyDuringGC */
+    bool checks_young_cards;
+    uint64_t *starts, *reached; /* a bit for each word of the heap */
+    tn_ref *stack;
+    size_t depth;
+    struct tn_mapping bitmaps, stack_mapping;
+};
+
+/* A slot of an object, with what a message needs to name it. */
+struct tn_checked_slot {
+    tn_ref holder, target;
+    uintptr_t address;
+    const tn_field *field;
+    size_t element; /* SIZE_MAX for a fixed field */
+};
+
+static inline size_t tn_verifier_bit(const struct tn_verifier *v, uintptr_t address) {
+    return (address - v->memory->model.start) / TN_WORD;
+}
+
+static inline bool tn_verifier_is_object(const struct tn_verifier *v, uintptr_t address) {
+    return address % TN_WORD == 0 && tn_bits_test(v->starts, tn_verifier_bit(v, address));
+}
+
+static inline const char *tn_verifier_type_name(const struct tn_verifier *v, tn_ref object) {
+    return tn_layout_of(&v->memory->model, object)->details->name;
+}
+
+/* Visits the slots that refer into the heap. It reads the embedder's fields, not the layout's
+ * compiled slots that the collectors use. */
+void tn_verifier_each_slot(struct tn_verifier *v, tn_ref object,
+                           void (*visit)(struct tn_verifier *v,
+                                         const struct tn_checked_slot *slot));
+uintptr_t tn_verifier_load(const struct tn_verifier *v, uintptr_t address, tn_kind kind);
+
+/* "field node.left of the node at 0x...". */
+void tn_verifier_describe(const struct tn_verifier *v, const struct tn_checked_slot *slot,
+                          char *text, size_t capacity);
+
+/* Walks every space: headers, offsets and free lists. Fills in `starts`. */
+void tn_verify_spaces(struct tn_verifier *v);
+/* Traces from the roots, checking each reference and its card. */
+void tn_verify_reachable(struct tn_verifier *v);
+
+#endif

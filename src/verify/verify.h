@@ -1,0 +1,12 @@
+/* The heap verifier. It shares no tracing code with the collectors, and believes nothing that it
+ * has not checked. It aborts at the first fault, with a message that names it. */
+#ifndef TN_VERIFY_VERIFY_H
+#define TN_VERIFY_VERIFY_H
+
+#include "collector/collector.h"
+
+/* Members of struct tn_collector_hooks. Each does nothing unless its flag is set. */
+void tn_verify_pause(struct tn_collector *gc, enum tn_verify_point point);
+void tn_verify_marking(struct tn_collector *gc, const struct tn_marker *marker);
+
+#endif
