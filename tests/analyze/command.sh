@@ -40,6 +40,15 @@ for input in 'rotation/gc.log.2 rotation/gc.log.0.current rotation/gc.log.1' \
     same "$(figure '[.pauses.by_kind, .seconds, .allocation, .runs.count]')" "$whole"
 done
 
+# A unified log can rotate between any two lines, even in a pause.
+mkdir unified
+split --lines 37 "$logs/jdk25-g1-gc-star.log" unified/
+analyze 0 "$logs/jdk25-g1-gc-star.log" --json
+whole=$(figure '[.pauses.by_kind, .seconds, .runs.count, .unreadable]')
+mapfile -t backwards < <(printf '%s\n' unified/* | sort -r)
+analyze 0 "${backwards[@]}" --json
+same "$(figure '[.pauses.by_kind, .seconds, .runs.count, .unreadable]')" "$whole"
+
 # Ranges.
 for range in '--from 60 --to 2m' '--from=2025-03-01T14:01 --to=2025-03-01T13:02:09.5Z'; do
     # shellcheck disable=SC2086

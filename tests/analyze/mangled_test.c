@@ -39,6 +39,11 @@ static void with_html_arrows(const char *line) {
     append("\n");
 }
 
+static void with_no_break_spaces(const char *line) {
+    for (; *line; line++) append(*line == ' ' ? "\xC2\xA0" : "%c", *line);
+    append("\n");
+}
+
 static void wrapped_at_words(const char *line) {
     for (int column = 0; *line; line++) {
         bool breaks = ++column > 50 && *line == ' ';
@@ -72,6 +77,7 @@ static const struct {
     MANGLER(with_decimal_commas),
     MANGLER(with_html_arrows),
     MANGLER(wrapped_at_words),
+    MANGLER(with_no_break_spaces),
     MANGLER(wrapped_at_a_column),
 };
 

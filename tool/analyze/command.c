@@ -21,7 +21,7 @@ static void warn_of_unreadable(const struct gc_log *log) {
                  names_text(log->names, record->reason));
     }
     if (log->unreadable_count > MAX_WARNINGS)
-        complain("warning: %" PRId64 " more records could not be read; --csv lists them",
+        complain("warning: %" PRId64 " more records could not be read; see --json",
                  log->unreadable_count - MAX_WARNINGS);
 }
 

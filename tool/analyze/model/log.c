@@ -138,6 +138,17 @@ static struct run *find_predecessor(struct gc_log *log, const struct segment *se
     return best;
 }
 
+static void report_unfinished_pauses(struct gc_log *log) {
+    for (size_t i = 0; i < log->segments.count; i++) {
+        const struct segment *segment = log->segments.at[i];
+        bool ends_in_next =
+            segment->next && segment->next->first_gc_id == segment->unfinished_gc_id;
+        if (segment->unfinished_line > 0 && !ends_in_next)
+            gc_log_add_unreadable(log, (struct place){segment->file, segment->unfinished_line},
+                                  NAME_CUT_OFF);
+    }
+}
+
 void gc_log_find_runs(struct gc_log *log) {
     if (log->segments.count == 0) return;
     qsort(log->segments.at, log->segments.count, sizeof *log->segments.at, by_time);
@@ -152,5 +163,6 @@ void gc_log_find_runs(struct gc_log *log) {
             PUSH(log->runs, (struct run){segment, segment, segment->jvm});
         }
     }
+    report_unfinished_pauses(log);
     if (log->runs.count > 1) qsort(log->runs.at, log->runs.count, sizeof *log->runs.at, by_start);
 }

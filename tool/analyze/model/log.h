@@ -25,6 +25,9 @@ struct segment {
     struct jvm jvm;
     struct stamp first, last;
     int64_t first_gc_id, last_gc_id;
+    /* A unified log can rotate in mid-pause. This is such a pause's start; zero if there is none.
+     */
+    int64_t unfinished_line, unfinished_gc_id;
     struct journal journal;
     struct segment *next; /* in its run */
 };

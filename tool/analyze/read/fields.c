@@ -4,6 +4,7 @@
 #include <time.h>
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static bool is_blank(char c) { return c <= ' ' || c > '~'; } /* or part of a no-break space */
 
 enum { MAX_DIGITS = 19 }; /* fewer than this always fit in 63 bits */
 
@@ -43,7 +44,7 @@ int64_t take_number(struct span *text, double scale) {
 
 int64_t take_size_kb(struct span *text) {
     for (double number; (number = take_decimal(text, 9)) >= 0;) {
-        if (text->at < text->end && *text->at == ' ') text->at++;
+        while (text->at < text->end && is_blank(*text->at)) text->at++;
         switch (text->at < text->end ? *text->at | 0x20 : 0) {
         case 'b': return rounded(number / 1024);
         case 'k': return rounded(number);

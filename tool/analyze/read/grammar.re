@@ -29,7 +29,7 @@
     whole     = digit+;
     number    = whole ([.,] whole)?;
     fraction  = whole [.,] whole;
-    size      = number " "? [BKMGTbkmgt] [Bb]?;
+    size      = number blank? [BKMGTbkmgt] [Bb]?;
     capacity  = s "(" size ")";
     arrow     = s "-" s (">" | "&gt;" | "\\u003e") s;
     change    = size capacity? arrow size capacity?;
@@ -161,7 +161,9 @@ static enum token_kind lex_message(struct lexer *lexer) {
 }
 
 /* Nothing else on the line matters, unless lines have been joined. */
-static enum token_kind lex_unified(struct lexer *lexer) {
+static enum token_kind lex_unified(struct lexer *lexer, const char *gc_id, const char *message) {
+    lexer->token.gc_id = (struct span){gc_id, message};
+    lexer->at = message;
     enum token_kind kind = lex_message(lexer);
     if (kind == TOKEN_UNUSED || kind == TOKEN_SPACE || kind == TOKEN_PHASE_MS)
         lexer->at += strcspn(lexer->at, "[\n");
@@ -267,11 +269,10 @@ static enum token_kind lex_text(struct lexer *lexer) {
         uptime{1,2} ":"                                 { STAMP(uptime); }
         uptime{1,2} / day                               { STAMP(uptime); }
         "#" whole ":"                                   { STAMP(gc_id); }
-        'GC(' whole ")" b ([YyOo] ":" b)? {
-            lexer->token.gc_id = (struct span){start, at};
-            lexer->at = at;
-            return lex_unified(lexer);
-        }
+        gc_id = 'GC(' whole ")" (b [YyOo] ":")?;
+        gc_id b                                         { return lex_unified(lexer, start, at); }
+        gc_id S / ('Pause' | 'Concurrent' | 'Desired' | '- age' | 'Major' | 'Minor' | 'Garbage')
+                                                        { return lex_unified(lexer, start, at); }
         "" / 'Pause' S title                            { return lex_bare_pause(lexer); }
 
         seconds                                         { FOUND(TOKEN_CLOSE); }
@@ -304,7 +305,7 @@ static enum token_kind lex_text(struct lexer *lexer) {
             | 'Heap before' (' GC' | around)
             | 'Application time:' | 'CommandLine flags:' | 'Memory: ' whole 'k page'
                                                         { SKIP(TOKEN_UNUSED); }
-        "{" | "}"                                       { SKIP(TOKEN_STAMP); }
+        "{" | "}" | blank                               { SKIP(TOKEN_STAMP); }
 
         // The first lines of a log.
         part = [^() \n\x00]+;
@@ -315,11 +316,11 @@ static enum token_kind lex_text(struct lexer *lexer) {
         ('Using' | 'Initializing') S @n ('Serial' | 'Parallel' | 'Concurrent' S 'Mark' S 'Sweep'
             | 'G1' | 'Shenandoah' | 'The' S 'Z' S 'Garbage' S 'Collector') @m / eol
                                                         { NAMED(TOKEN_USING); }
-        'GC' S 'log' S 'file' S 'created' | 'rotated at ' day
+        'GC' S 'log' S 'file' S 'created' | 'rotated' S 'at' S day
                                                         { FOUND(TOKEN_ROTATED); }
         'Version:' S @n digit part? @m S "(" ('release' | alpha+ 'debug') ")"
                                                         { NAMED(TOKEN_VERSION); }
-        "-XX:+" @n "Use" [A-Za-z1]+ "GC" @m             { NAMED(TOKEN_COLLECTOR_FLAG); }
+        '-XX:+' @n 'Use' [A-Za-z1]+ 'GC' @m             { NAMED(TOKEN_COLLECTOR_FLAG); }
         '-XX:MaxHeapSize=' whole | ('Heap' S)? 'Max' S 'Capacity:' s size
                                                         { FOUND(TOKEN_MAX_HEAP); }
         '-XX:Max' ('Metaspace' | 'Perm') 'Size=' whole  { FOUND(TOKEN_MAX_META); }

@@ -173,7 +173,10 @@ void parser_skip_line(struct parser *parser, name_id reason) {
 
 enum file_content parser_finish(struct parser *parser) {
     struct gc_log *log = parser->log;
-    for (size_t i = 0; i < parser->stream_count; i++) end_segment(&parser->streams[i]);
+    for (struct stream *s = parser->streams; s < parser->streams + parser->stream_count; s++) {
+        unified_suspend(&s->unified, &s->recorder);
+        end_segment(s);
+    }
     enum file_content content = parser->saw_openj9 ? CONTENT_OPENJ9 : CONTENT_NOTHING;
     for (size_t i = parser->first_segment; i < log->segments.count; i++)
         if (segment_is_log(log->segments.at[i])) content = CONTENT_GC_LOG;

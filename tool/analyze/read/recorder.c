@@ -6,7 +6,7 @@
 
 /* How far a stamp may lie before the last pause's without meaning that the JVM restarted. Pauses
  * never overlap, but other threads print late, and wall clocks get corrected. */
-enum { PAUSE_SLACK_US = 2000, OTHER_SLACK_US = 1000000, DATE_SLACK_US = 5000000 };
+enum { PAUSE_SLACK_US = 2000, OTHER_SLACK_US = 1000000, DATE_SLACK_US = 100000 };
 
 void recorder_start(struct recorder *r, struct gc_log *log, const char *file, name_id source) {
     *r = (struct recorder){.log = log, .file = file, .source = source};
@@ -29,7 +29,8 @@ void recorder_end_segment(struct recorder *r) {
 static bool goes_back(const struct recorder *r, const struct stamp *now, enum event_type type) {
     int64_t slack_us = type == EVENT_PAUSE ? PAUSE_SLACK_US : OTHER_SLACK_US;
     if (now->uptime_us != ABSENT) return now->uptime_us < r->last_pause.uptime_us - slack_us;
-    return now->date_us != ABSENT && now->date_us < r->last_pause.date_us - DATE_SLACK_US;
+    return now->date_us != ABSENT &&
+           now->date_us < r->last_pause.date_us - slack_us - DATE_SLACK_US;
 }
 
 void recorder_begin(struct recorder *r, struct event *event, enum event_type type,

@@ -20,6 +20,14 @@ void unified_abandon(struct unified *unified, struct recorder *r) {
     clear_draft(unified);
 }
 
+void unified_suspend(struct unified *unified, struct recorder *r) {
+    if (unified->started_count == 0) return;
+    struct segment *segment = recorder_segment(r);
+    segment->unfinished_line = unified->started[0].line;
+    segment->unfinished_gc_id = unified->started[0].gc_id;
+    unified->started_count = 0;
+}
+
 /* A young pause can fail into a full one, and a CMS remark can begin with a young one. */
 static bool can_contain(enum pause_kind outer, enum pause_kind inner) {
     return (outer == KIND_YOUNG && inner == KIND_FULL) ||

@@ -22,4 +22,7 @@ void unified_take(struct unified *unified, struct recorder *r, const struct toke
 /* Reports the pauses that have started but not ended. */
 void unified_abandon(struct unified *unified, struct recorder *r);
 
+/* At the end of a file, leaves such a pause for the next file to finish. */
+void unified_suspend(struct unified *unified, struct recorder *r);
+
 #endif
