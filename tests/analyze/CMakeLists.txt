@@ -18,6 +18,7 @@ endforeach()
 
 foreach(name command browser corpus)
     add_test(NAME analyze.${name}
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:tenure_tool> ${TENURE_GC_LOGS})
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:tenure_tool>
+                     ${TENURE_GC_LOGS})
     set_tests_properties(analyze.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -80,6 +80,8 @@ for arguments in --nonsense --html '--from soon' '--from 2025-02-30' '--from 9 -
     analyze 2 gc.log $arguments
 done
 analyze 2 </dev/null
+: | analyze 2
+analyze 0 < <(cat gc.log)
 
 # Bad input names its cause.
 echo 'Dear diary' >notes.txt

@@ -1,8 +1,9 @@
 #include "options.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -120,10 +121,12 @@ static bool is_consistent(const struct analyze_options *options) {
     return false;
 }
 
-/* Whether standard input is a pipe or a file, rather than a terminal or /dev/null. */
-static bool is_piped(void) {
-    struct stat status;
-    return fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
+/* Whether a pipe or a file on standard input has anything to read. Waits for a slow writer. */
+static bool has_piped_input(void) {
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    int bytes;
+    return !isatty(input.fd) && poll(&input, 1, -1) > 0 && ioctl(input.fd, FIONREAD, &bytes) == 0 &&
+           bytes != 0;
 }
 
 bool analyze_options_parse(struct analyze_options *options, int argc, char **argv) {
@@ -138,8 +141,9 @@ bool analyze_options_parse(struct analyze_options *options, int argc, char **arg
         else if (!(taken = parse_option(options, argv[i], i + 1 < argc ? argv[i + 1] : NULL)))
             return false;
     }
-    if (options->paths.count == 0 && is_piped()) PUSH(options->paths, standard_input);
-    return options->help || is_consistent(options);
+    if (options->help) return true;
+    if (options->paths.count == 0 && has_piped_input()) PUSH(options->paths, standard_input);
+    return is_consistent(options);
 }
 
 void analyze_options_destroy(struct analyze_options *options) {

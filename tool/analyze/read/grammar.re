@@ -125,7 +125,7 @@ static enum token_kind lex_unified_phase(struct lexer *lexer) {
     /*!local:re2c:unified_phase
         phase = ('Phase' S digit ":" S)? wrapped digit?;
 
-        @n phase @m ":"? S @v fraction " "? 'ms' / eol { NAMED_THEN(TOKEN_PHASE_MS); }
+        @n phase @m ":"? S @v fraction " "? 'ms' / eol  { NAMED_THEN(TOKEN_PHASE_MS); }
         @n phase @m '(ms):' b 'Min:' b number "," b 'Avg:' b @v number
                                                         { NAMED_THEN(TOKEN_PHASE_MS); }
         ""                                              { SKIP(TOKEN_UNUSED); }
@@ -344,11 +344,14 @@ static struct span lex_source(struct lexer *lexer) {
         when    = alpha{3} " "+ whole " " clock ("." whole)? | day "T" clock ("." whole)? zone;
         lead    = "\xEF\xBB\xBF"? colour*;
 
-        lead @n alpha id? @m " "+ "|" colour*                  { return lexer->at = at, (struct span){n, m}; }
-        lead "[" @n "pod/" id @m "] "                   { return lexer->at = at, (struct span){n, m}; }
-        lead when " " id " " @n id "[" whole "]" @m ":" { return lexer->at = at, (struct span){n, m}; }
+        lead @n alpha id? @m " "+ "|" colour*           { goto named; }
+        lead "[" @n "pod/" id @m "] "                   { goto named; }
+        lead when " " id " " @n id "[" whole "]" @m ":" { goto named; }
         ""                                              { return (struct span){at, at}; }
     */
+named:
+    lexer->at = at;
+    return (struct span){n, m};
 }
 
 /* A short cut for the lines that are most of a detailed G1 log, exactly as JDK 7 and 8 indent and
