@@ -9,6 +9,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"run", run_command, "run a workload, or replay an allocation script"},
     {"flags", flags_command, "show the final value of each flag, and where it came from"},
     {"analyze", analyze_command, "say what happened in a GC log, and what to do about it"},
     {NULL, NULL, NULL},
