@@ -85,19 +85,14 @@ static int parse_and_run(int argc, char **argv, struct run_request *request) {
                                             {"help", no_argument, NULL, 'h'},
                                             {NULL, 0, NULL, 0}};
     bool has_options = false;
-    for (int option; (option = getopt_long(argc, argv, "-:h", options, NULL)) != -1;) {
-        if (option == 1) { /* not an option */
-            if (request->target) return bad_usage("one thing at a time: '%s' is extra", optarg);
-            request->target = optarg;
-            continue;
-        }
+    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         has_options = true;
         int status = parse_option(option, argv[optind - 1], request);
         if (status != KEEP_GOING) return status;
     }
-    if (optind < argc && !request->target) request->target = argv[optind++];
+    if (optind == argc) return bad_usage("name a workload or a .heap script");
+    request->target = argv[optind++];
     if (optind < argc) return bad_usage("one thing at a time: '%s' is extra", argv[optind]);
-    if (!request->target) return bad_usage("name a workload or a .heap script");
 
     if (is_workload(request->target)) return run_workload(request);
     if (!is_script(request->target)) {

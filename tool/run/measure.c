@@ -3,7 +3,6 @@
 #include <json.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tenure/flags.h>
 #include <time.h>
 
 #include "run.h"

@@ -1,6 +1,5 @@
 /* Starting and stopping the heap of a run, and telling why it failed. */
 #include <stdlib.h>
-#include <tenure/flags.h>
 
 #include "run.h"
 
