@@ -1,0 +1,20 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(BOEHM REQUIRED IMPORTED_TARGET bdw-gc)
+find_library(MIMALLOC mimalloc REQUIRED)
+
+add_executable(boehm peers.c)
+target_compile_definitions(boehm PRIVATE USE_BOEHM)
+target_link_libraries(boehm PRIVATE PkgConfig::BOEHM Threads::Threads)
+
+add_executable(mimalloc peers.c)
+target_link_libraries(mimalloc PRIVATE ${MIMALLOC} Threads::Threads)
+
+add_executable(pauses pauses.c)
+target_include_directories(pauses PRIVATE ${PROJECT_SOURCE_DIR}/tool/run)
+target_compile_definitions(pauses PRIVATE CONSERVATIVE=0 COMPRESSED=1)
+target_link_libraries(pauses PRIVATE tenure_static)
+
+add_executable(startup startup.c)
+target_link_libraries(startup PRIVATE tenure_static)
+
+add_executable(empty empty.c)

@@ -1,0 +1,2 @@
+/* What startup.c is measured against. */
+int main(void) { return 0; }

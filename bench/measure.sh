@@ -1,0 +1,111 @@
+# shellcheck shell=bash disable=SC2154,SC2034 # it shares variables with run.sh and suites.sh
+# The programs that a suite can measure, each a function that prints its figures as a JSON object,
+# and the alternating rounds in which they run.
+
+declare -A use=([serial]=-XX:+UseSerialGC [parallel]=-XX:+UseParallelGC
+    [cms]=-XX:+UseConcMarkSweepGC [g1]=-XX:+UseG1GC)
+declare -A title=([serial]=Serial [parallel]=Parallel [cms]=CMS [g1]=G1)
+declare -A jdk_home=()
+
+# table TITLE TARGET METRICS: the contests that follow are its rows. METRICS has a word for each
+# column: a key for its ratio to the peer's, or =key for the figure itself.
+table() { table_title=$1 table_target=$2 table_metrics=$3; }
+
+# contest ROW NAME COMMAND [PEER COMMAND]...: each round runs every command once, and the order
+# rotates, so that a change in the machine's speed falls on all alike. A command is split on spaces.
+contest() {
+    local row=$1 sides=$((($# - 1) / 2)) pairs=("${@:2}") round turn side command figures
+    echo "$table_title: $row" >&2
+    for ((round = 0; round < rounds; round++)); do
+        for ((turn = 0; turn < sides; turn++)); do
+            side=$(((round + turn) % sides))
+            read -ra command <<<"${pairs[2 * side + 1]}"
+            figures=$("${command[@]}")
+            jq -nc --arg table "$table_title" --arg target "$table_target" \
+                --arg metrics "$table_metrics" --arg row "$row" --arg name "${pairs[2 * side]}" \
+                --argjson side "$side" --argjson round "$round" --argjson figures "$figures" \
+                '$ARGS.named' >>"$out/results.jsonl"
+        done
+    done
+}
+
+# expected WORKLOAD COLUMN
+expected() {
+    awk -v name="$1" -v size="$size" -v column="$2" '$1 == name && $2 == size { print $column }' \
+        "$here/expected.tsv"
+}
+heap_mb() { expected "$1" 3 | tr -d m; }
+
+# with_peak COMMAND...: its JSON, with its peak resident memory.
+with_peak() {
+    /usr/bin/time -f %M -o "$scratch/peak" "$@" >"$scratch/output" || die "this failed: $*"
+    tail -n 1 "$scratch/output" |
+        jq -cs --argjson kb "$(<"$scratch/peak")" '(.[0] // {}) + {peak_mb: ($kb / 1024)}'
+}
+
+# checked WORKLOAD COMMAND...: a run with a wrong checksum has no figures worth having.
+checked() {
+    local figures
+    figures=$(with_peak "${@:2}")
+    [[ $figures == *"\"$(expected "$1" 4)\""* ]] || die "wrong checksum from: ${*:2}"
+    jq -c --argjson heap "$(heap_mb "$1")" '.of_memory_limit = .peak_mb / (1.1 * $heap + 4)' \
+        <<<"$figures"
+}
+
+# tenure WORKLOAD FLAG...
+tenure() { checked "$1" "$build/tenure" run "$1" --size "$size" --json "${@:2}"; }
+
+# need_jdk VERSION
+need_jdk() {
+    [[ -z ${jdk_home[$1]:-} ]] || return 0
+    jdk_home[$1]=$("$here/../scripts/jdk.sh" "$1")
+    mkdir "$scratch/classes$1"
+    "${jdk_home[$1]}/bin/javac" -d "$scratch/classes$1" "$here"/java/*.java
+}
+
+# jdk VERSION WORKLOAD FLAG...
+jdk() {
+    local heap
+    heap=$(heap_mb "$2")m
+    checked "$2" "${jdk_home[$1]}/bin/java" "-Xms$heap" "-Xmx$heap" "${@:3}" \
+        -cp "$scratch/classes$1" Main "$2" "$size"
+}
+
+# c_peer boehm|mimalloc WORKLOAD
+c_peer() { checked "$2" "$build/bench/$1" "$2" "$size"; }
+
+# pauses ARGUMENT...: see pauses.c.
+pauses() { "$build/bench/pauses" "$@"; }
+
+# started PROGRAM FLAG...
+started() {
+    hyperfine --shell=none --style=none --warmup 10 --runs 100 --export-json "$scratch/times" \
+        "${build@Q}/bench/$*" 2>"$scratch/warnings" || die "$(<"$scratch/warnings")"
+    with_peak "$build/bench/$1" "${@:2}" |
+        jq -c --slurpfile times "$scratch/times" '.run_ms = 1000 * $times[0].results[0].median'
+}
+
+# from_log LOG_FLAG SED_SCRIPT JQ_FILTER COMMAND...: adds what the filter makes of the numbers that
+# the script finds in the command's log.
+from_log() {
+    local figures
+    rm -f "$scratch"/gc.log*
+    figures=$("${@:4}" "$1$scratch/gc.log")
+    sed -nE "$2" "$scratch/gc.log" |
+        jq -cs -L "$here" --argjson figures "$figures" "include \"report\"; \$figures + ($3)"
+}
+
+# with_pauses GOAL_MS COMMAND...
+with_pauses() {
+    from_log -Xlog:gc:file= 's/.* Pause .* ([0-9.]+)ms$/\1/p' \
+        "{percent_within_goal: (map(if . <= $1 then 100 else 0 end) | mean)}" "${@:2}"
+}
+
+with_full_pauses() {
+    from_log -Xlog:gc:file= 's/.* Pause Full .* ([0-9.]+)ms$/\1/p' '{full_ms: median}' "$@"
+}
+
+with_rescans() {
+    from_log -Xloggc: 's/.*\[Rescan \([a-z-]+\) .{0,2} ([0-9.]+) secs\].*/\1/p' \
+        '{rescan_ms: (map(1000 * .) | median)}' "$@" -XX:+PrintGCDetails
+}

@@ -1,0 +1,125 @@
+# shellcheck shell=bash disable=SC2154 # the settings are those of run.sh and measure.sh
+# What is compared with what, and the target for each.
+
+workload_metrics="seconds max_stall_ms peak_mb"
+
+# megabytes N: N at size standard, and a tenth of it at size small.
+megabytes() { if [[ $size == small ]]; then echo $(($1 / 10)); else echo "$1"; fi; }
+
+suite_hotspot() {
+    local c w version
+    for c in "${collectors[@]}"; do
+        version=25
+        [[ $c != cms ]] || version=8
+        need_jdk $version
+        table "${title[$c]}" "time at most 0.85 in the mean, and no workload slower" "$workload_metrics"
+        for w in "${workloads[@]}"; do
+            contest "$w" Tenure "tenure $w ${use[$c]}" "JDK $version" "jdk $version $w ${use[$c]}"
+        done
+    done
+}
+
+suite_allocators() {
+    local w
+    table "G1 and C's allocators" "time at most 0.6 of Boehm's in the mean" "$workload_metrics"
+    for w in "${workloads[@]}"; do
+        contest "$w" Tenure "tenure $w ${use[g1]}" Boehm "c_peer boehm $w" mimalloc "c_peer mimalloc $w"
+    done
+}
+
+suite_goal() {
+    local run="cache ${use[g1]}" goal=-XX:MaxGCPauseMillis=10
+    need_jdk 25
+    table "G1 with a pause goal" "90% of pauses within 10 ms, at most 1.2 times the time without a goal" \
+        "seconds max_stall_ms =percent_within_goal"
+    contest cache "10 ms goal" "with_pauses 10 tenure $run $goal" \
+        "no goal" "with_pauses 10 tenure $run" \
+        "JDK 25 with the goal" "with_pauses 10 jdk 25 $run $goal"
+}
+
+suite_full() {
+    local run="cache ${use[serial]}"
+    need_jdk 25
+    table "Serial's full collection" "at most 0.5" full_ms
+    contest cache Tenure "with_full_pauses tenure $run" "JDK 25" "with_full_pauses jdk 25 $run"
+}
+
+suite_workers() {
+    local live mode c run
+    live=$(megabytes 100)
+    local -A metric=([copy]=young_ms [compact]=full_ms) doing=([copy]=Copying [compact]=Compacting)
+    for mode in copy compact; do
+        table "${doing[$mode]} $live MB" "at most 0.71, which is 1.4 times as fast" "${metric[$mode]}"
+        for c in "${collectors[@]}"; do
+            [[ $c != serial ]] || continue
+            run="pauses $mode $live ${use[$c]} -Xms$((8 * live))m -Xmx$((8 * live))m -Xmn$((3 * live))m"
+            contest "${title[$c]}" "2 workers" "$run -XX:ParallelGCThreads=2" \
+                "1 worker" "$run -XX:ParallelGCThreads=1"
+        done
+    done
+}
+
+suite_conservative() {
+    local c w
+    for c in "${collectors[@]}"; do
+        table "Roots on ${title[$c]}" "time at most 1.1" "seconds max_stall_ms"
+        for w in "${workloads[@]}"; do
+            contest "$w" conservative "tenure $w ${use[$c]} --roots conservative" \
+                frames "tenure $w ${use[$c]}"
+        done
+    done
+}
+
+suite_memory() {
+    local c w
+    table "Peak resident memory" "at most the limit of 1.1 times -Xmx, plus 4 MB" \
+        "=peak_mb =of_memory_limit"
+    for c in "${collectors[@]}"; do
+        for w in "${workloads[@]}"; do contest "${title[$c]}, $w" Tenure "tenure $w ${use[$c]}"; done
+    done
+}
+
+suite_startup() {
+    local c heap
+    table "Start-up" "time at most 3, and under 8 MB" "run_ms =peak_mb"
+    for c in "${collectors[@]}"; do
+        for heap in -Xmx1g -Xmx30g; do
+            contest "${title[$c]}, $heap" "a heap and an object" "started startup ${use[$c]} $heap" \
+                "an empty program" "started empty"
+        done
+    done
+}
+
+# churn_scaled LIVE_MB FLAG...
+churn_scaled() { pauses churn "$1" "$1" $((4 * $1)) "-Xms$((3 * $1))m" "-Xmx$((3 * $1))m" "${@:2}"; }
+
+suite_scaling() {
+    local live c
+    live=$(megabytes 50)
+    table "Ten times the live data, heap and work" "at most 12" collector_ms
+    for c in "${collectors[@]}"; do
+        contest "${title[$c]}" "$((10 * live)) MB" "churn_scaled $((10 * live)) ${use[$c]}" \
+            "$live MB" "churn_scaled $live ${use[$c]}"
+    done
+}
+
+# churn_beside LIVE_MB: the same churn and young generation, whatever else is live.
+churn_beside() {
+    local heap=$((2 * $1 + $(megabytes 400)))m
+    pauses remark "$1" "$(megabytes 20)" "$(megabytes 300)" "${use[g1]}" "-Xms$heap" "-Xmx$heap" \
+        "-Xmn$(megabytes 60)m"
+}
+
+suite_old_data() {
+    local live
+    live=$(megabytes 80)
+    table "Ten times the live old data" "young pauses at most 1.5, and remark no longer" \
+        "young_ms remark_ms"
+    contest G1 "$((10 * live)) MB" "churn_beside $((10 * live))" "$live MB" "churn_beside $live"
+}
+
+suite_rescan() {
+    local run="with_rescans tenure cache ${use[cms]}"
+    table "CMS's rescan" "under 1" "rescan_ms seconds"
+    contest cache CMSScavengeBeforeRemark "$run -XX:+CMSScavengeBeforeRemark" default "$run"
+}
