@@ -1,0 +1,8 @@
+foreach(example IN ITEMS trees tenuring plain_c)
+    add_executable(${example} ${example}.c)
+    target_link_libraries(${example} PRIVATE tenure_static)
+endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/scheme/CMakeLists.txt)
+    add_subdirectory(scheme)
+endif()

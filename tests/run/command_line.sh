@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# command_line.sh TENURE: options, output and exit statuses of `tenure run WORKLOAD`.
+source "$(dirname "$0")/check.sh"
+
+tenure=$1
+queue=("$tenure" run queue --size small)
+checksum=1c2215fb014a2c9d
+
+# refused PATTERN ARGUMENT...
+refused() {
+    expect 2 "$tenure" run "${@:2}"
+    has err "$1"
+    lacks out .
+}
+
+expect 0 "$tenure" --version
+has out '^tenure [0-9]+\.[0-9]+\.[0-9]+$'
+expect 0 "$tenure" run --help
+has out '^Usage: tenure run'
+has out '^  cache2 +608 MB'
+
+refused 'name a workload'
+refused "'tree' is neither" tree
+refused "'splay' is extra" queue splay
+refused "not 'huge'" queue --size huge
+refused '--size needs a value' queue --size
+refused "not 'some'" queue --roots=some
+refused "no option '--fast'" queue --fast
+refused 'UseSerialGc' queue -XX:+UseSerialGc
+refused 'for workloads' any.heap --json
+
+# Flags stand anywhere, and the JSON comes after the log's exit summary.
+expect 0 "$tenure" run -XX:+UseSerialGC --json queue -XX:+PrintGCDetails --size=small
+has out '^ tenured generation'
+tail -n 1 out | python3 -c '
+import json, sys
+result = json.load(sys.stdin)
+assert (result["workload"], result["size"], result["collector"]) == ("queue", "small", "serial")
+assert result["checksum"] == sys.argv[1]
+assert 0 < result["max_stall_ms"] <= 1000 * result["seconds"] + 1
+assert result["pauses"]["count"] >= max(1, result["pauses"]["full"])
+' "$checksum" || fail "the last line is not the result"
+
+# The heap is the workload's own, unless either end of it is given.
+expect 0 "${queue[@]}" -XX:+UseG1GC
+has out "checksum +$checksum"
+has out 'at most 16 MB'
+expect 0 "${queue[@]}" -XX:+UseG1GC -Xmx14m
+has out 'at most 14 MB'
+expect 0 "${queue[@]}" -XX:+UseG1GC -Xms32m -XX:MaxRAM=1g
+has out 'at most 256 MB'
+TENURE_OPTIONS=-Xmx14m expect 0 "${queue[@]}" -XX:+UseG1GC
+has out 'at most 14 MB'
+
+# Too large for compressed references.
+expect 0 "${queue[@]}" -XX:+UseSerialGC -Xms16m -Xmx32g
+has out "checksum +$checksum"
+
+for workload in queue cache2; do
+    expect 1 "$tenure" run "$workload" --size small --json -XX:+UseSerialGC -Xmx4m
+    has err "^tenure run: $workload: OutOfMemoryError"
+    lacks out checksum
+done
