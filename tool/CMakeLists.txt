@@ -8,6 +8,9 @@ target_include_directories(tenure_tool PRIVATE .)
 target_compile_definitions(tenure_tool PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenure_tool PRIVATE tenure_static PkgConfig::JSONC)
 install(TARGETS tenure_tool)
+install(FILES tenure.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES tenure.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME tenure)
 
 # One folder for each subcommand.
 file(GLOB subcommands CONFIGURE_DEPENDS */CMakeLists.txt)
