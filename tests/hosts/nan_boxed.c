@@ -83,9 +83,13 @@ static void only_references_move(tn_thread *t) {
     for (int i = 0; i < DECOYS; i++) TN_SET_VALUE(t, v, at[i], f->decoys[i] = decoys[i]);
     TN_SET_VALUE(t, v, at[DECOYS], target);
 
-    collect_every_way(t);
+    /* Asked now, since a full collection may slide it back to where it was. */
+    tn_collect(t, TN_COLLECT_YOUNG);
     v = unbox(TAG_VECTOR, f->vector);
     REQUIRE(v->at[DECOYS] != target);
+
+    collect_every_way(t);
+    v = unbox(TAG_VECTOR, f->vector);
     REQUIRE(((pair *)unbox(TAG_PAIR, v->at[DECOYS]))->head == number(42));
     for (int i = 0; i < DECOYS; i++) REQUIRE(v->at[i] == decoys[i] && f->decoys[i] == decoys[i]);
 }

@@ -12,7 +12,7 @@ cat "$project"/include/tenure/*.h | grep -E '^TN_(API|INLINE) ' | grep -oE '\btn
     tr -d '(' | sort -u >declared
 diff "$listed" declared || fail "the headers' functions (>) are not those of symbols.txt (<)"
 
-# Linked statically, private names can clash with the program's too.
+# Linked statically, private names can clash with the program's too. One with a dot is not C.
 nm --extern-only --defined-only --format=just-symbols "$2" >static
 has static '^tn_alloc$'
-! grep -vE '^(tn_|$)|:$' static || fail "the static library has names without the prefix"
+! grep -vE '^(tn_|$)|[.:]' static || fail "the static library has names without the prefix"

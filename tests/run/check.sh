@@ -12,7 +12,7 @@ cd "$scratch"
 fail() {
     echo "FAIL: $1" >&2
     echo "after: ${last_command:-nothing}" >&2
-    tail -n 40 out err >&2 || true
+    tail -n 40 out err >&2 2>/dev/null || true
     exit 1
 }
 
