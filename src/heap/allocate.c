@@ -13,7 +13,8 @@
 #include "space/offsets.h"
 #include "verify/stress.h"
 
-#define WINDOW_BYTES (8 * TN_KB)
+/* Small enough that the processor's prefetcher stays ahead of the zeroing. */
+#define WINDOW_BYTES TN_KB
 #define SMALLEST_TLAB (2 * TN_KB)
 /* A TLAB with more than this share left is not given up for one large object. */
 #define TLAB_WASTE_DIVISOR 16
@@ -24,15 +25,16 @@ static size_t window_bytes(const struct tn_flags *flags) {
     return threshold ? tn_min(WINDOW_BYTES, tn_align_down(threshold - 1, TN_WORD)) : WINDOW_BYTES;
 }
 
-static tn_ref allocate_in_tlab(struct tn_mutator *m, const struct tn_request *request) {
+static TN_ALWAYS_INLINE tn_ref allocate_in_tlab(struct tn_mutator *m,
+                                                const struct tn_request *request) {
     tn_ref object = m->fast.alloc_top;
     uintptr_t end = m->fast.alloc_top = object + request->bytes;
+    uintptr_t zeroed = m->fast.alloc_end;
     if (!request->zeroes_tail) {
-        m->fast.alloc_end = tn_max(m->fast.alloc_end, end);
+        m->fast.alloc_end = tn_max(zeroed, end);
         tn_format_object(request, object);
         return object;
     }
-    uintptr_t zeroed = m->fast.alloc_end;
     m->fast.alloc_end = tn_min(end + window_bytes(m->world->flags), m->tlab_end);
     memset((void *)zeroed, 0, m->fast.alloc_end - zeroed);
     *tn_header_of(object) = request->type->header.opaque;

@@ -31,6 +31,7 @@ static TN_ALWAYS_INLINE void note_target(struct tn_copier *w, tn_slot slot, tn_r
 struct scan {
     struct tn_copier *w;
     tn_ref holder;
+    tn_ref origin; /* where the holder was, if its near targets are to go first; or 0 */
 };
 
 static TN_COLD void rescan_later(struct tn_copier *w, tn_ref holder) {
@@ -44,30 +45,31 @@ static TN_ALWAYS_INLINE void push_slot(void *context, tn_slot slot) {
     if (!tn_in_heap(&w->memory.model, target)) return;
     unsigned attributes = tn_attributes_at(&w->memory, target);
     if (attributes & TN_COLLECTED) {
+        if (scan->origin && tn_push_if_near(&w->order, slot.bits, scan->origin, target)) return;
         if (!tn_stack_push(&w->stack, slot.bits)) rescan_later(w, scan->holder);
     } else if (attributes) {
         note_target(w, slot, target, attributes);
     }
 }
 
-static TN_NOINLINE void scan_chunk(struct tn_copier *w, tn_task chunk) {
-    struct scan scan = {w, tn_chunk_array(chunk)};
+static TN_NOINLINE void scan_chunk(struct tn_copier *w, tn_task chunk, tn_ref origin) {
+    struct scan scan = {w, tn_chunk_array(chunk), origin};
     tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, scan.holder), chunk, push_slot, &scan);
 }
 
 static TN_ALWAYS_INLINE void scan_object(struct tn_copier *w, const struct tn_layout *layout,
-                                         tn_ref object) {
+                                         tn_ref origin, tn_ref object) {
     size_t fields = layout->field_slots;
     if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE) &&
         tn_discover(&w->evacuator->tracer, w->index, layout, object))
         fields = layout->strong_slots;
-    tn_each_field(layout, object, 0, fields, push_slot, &(struct scan){w, object});
-    if (layout->element_slots) scan_chunk(w, tn_first_chunk(object));
+    tn_each_field(layout, object, 0, fields, push_slot, &(struct scan){w, object, origin});
+    if (layout->element_slots) scan_chunk(w, tn_first_chunk(object), origin);
 }
 
 void tn_copier_scan_object(struct tn_copier *w, tn_ref object) {
     tn_each_slot(tn_layout_of(&w->memory.model, object), object, push_slot,
-                 &(struct scan){w, object});
+                 &(struct scan){w, object, 0});
 }
 
 /* ---- One object ---- */
@@ -89,7 +91,7 @@ static TN_ALWAYS_INLINE void found_alive(struct tn_copier *w, const struct tn_la
                                          tn_ref from, tn_ref to, bool shared) {
     if (!shared && TN_UNLIKELY(tn_is_watching(&w->evacuator->tracer)))
         tn_wake_waiters(&w->evacuator->tracer, from);
-    scan_object(w, layout, to);
+    scan_object(w, layout, from, to);
 }
 
 static TN_COLD tn_ref keep(struct tn_copier *w, tn_ref object, uint64_t header, unsigned why) {
@@ -206,17 +208,16 @@ tn_ref tn_evacuated_address(void *evacuator, tn_ref object) {
 
 /* ---- The loop ---- */
 
-static TN_ALWAYS_INLINE void prefetch_target(void *context, tn_task task) {
+static TN_ALWAYS_INLINE tn_ref target_of(void *context, tn_task task) {
     struct tn_copier *w = context;
-    if (!tn_task_is_chunk(task))
-        __builtin_prefetch((void *)tn_slot_load(&w->memory.model, (tn_slot){task}), 1);
+    return tn_task_is_chunk(task) ? task : tn_slot_load(&w->memory.model, (tn_slot){task});
 }
 
 static TN_ALWAYS_INLINE size_t run_tasks(struct tn_copier *w, size_t budget, bool shared) {
-    for (tn_task task; budget && (task = tn_next_task(&w->stack, &w->queue, prefetch_target, w));
+    for (tn_task task; budget && (task = tn_next_task(&w->stack, &w->order, target_of, w));
          budget--) {
         if (TN_UNLIKELY(tn_task_is_chunk(task)))
-            scan_chunk(w, task);
+            scan_chunk(w, task, 0);
         else
             evacuate_slot(w, (tn_slot){task}, tn_slot_load(&w->memory.model, (tn_slot){task}),
                           shared);
@@ -268,7 +269,7 @@ static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_la
     if (tn_extent_holds(w->evacuator->plan.unswept, object) && !tn_is_marked(&w->memory, object))
         return;
     tn_each_slot_within(layout, object, run.start, run.end, visit_card_slot,
-                        &(struct card_scan){{w, object}, run});
+                        &(struct card_scan){{w, object, 0}, run});
 }
 
 size_t tn_copier_scan_cards(struct tn_copier *w, uint8_t *table, struct tn_extent range) {

@@ -52,7 +52,7 @@ enum tn_fate { TN_SURVIVED, TN_PROMOTED, TN_MOVED_OLD, TN_PROMOTED_IN_PLACE, TN_
 /* One worker. */
 struct tn_copier {
     struct tn_stack stack;
-    struct tn_prefetch_queue queue;
+    struct tn_task_order order;
     struct tn_memory memory; /* a copy, to save the loop a load */
     struct tn_copy_buffer buffers[2], large_buffers[2];
     size_t refused_bytes[2]; /* no request this large will succeed in this pause */

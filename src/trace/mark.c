@@ -69,12 +69,12 @@ void tn_mark_from_young(struct tn_mark_worker *w, struct tn_extent range, bool f
 }
 
 static TN_ALWAYS_INLINE void scan_fields(struct tn_mark_worker *w, const struct tn_layout *layout,
-                                         tn_ref object, tn_slot_fn *push) {
+                                         tn_ref object, tn_slot_fn *push, void *context) {
     size_t fields = layout->field_slots;
     if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE) &&
         tn_discover(&w->marker->tracer, w->index, layout, object))
         fields = layout->strong_slots;
-    tn_each_field(layout, object, 0, fields, push, w);
+    tn_each_field(layout, object, 0, fields, push, context);
 }
 
 static TN_ALWAYS_INLINE void rescan(void *context, const struct tn_layout *layout, tn_ref object,
@@ -83,7 +83,7 @@ static TN_ALWAYS_INLINE void rescan(void *context, const struct tn_layout *layou
     if (!tn_is_marked(&w->memory, object)) return;
     push_owner(w, layout);
     if (layout->weakness != TN_WEAKNESS_NONE)
-        scan_fields(w, layout, object, push_if_unmarked);
+        scan_fields(w, layout, object, push_if_unmarked, w);
     else
         tn_each_slot_within(layout, object, run.start, run.end, push_if_unmarked, w);
 }
@@ -99,6 +99,20 @@ static TN_NOINLINE void scan_chunk(struct tn_mark_worker *w, tn_task chunk) {
                   push_target, w);
 }
 
+struct scan {
+    struct tn_mark_worker *w;
+    tn_ref holder;
+};
+
+static TN_ALWAYS_INLINE void push_field(void *context, tn_slot slot) {
+    const struct scan *scan = context;
+    struct tn_mark_worker *w = scan->w;
+    tn_ref target = tn_slot_load(&w->memory.model, slot);
+    if (tn_extent_holds(w->scope.extent, target) &&
+        !tn_push_if_near(&w->order, target, scan->holder, target))
+        push_object(w, target);
+}
+
 static TN_ALWAYS_INLINE void mark(struct tn_mark_worker *w, tn_ref object, bool shared) {
     const struct tn_memory *memory = &w->memory;
     if (w->scope.limits && object >= w->scope.limits[object >> memory->granule_shift]) return;
@@ -112,29 +126,30 @@ static TN_ALWAYS_INLINE void mark(struct tn_mark_worker *w, tn_ref object, bool 
     if (TN_UNLIKELY(tn_is_watching(&w->marker->tracer)))
         tn_wake_waiters(&w->marker->tracer, object);
     push_owner(w, layout);
-    scan_fields(w, layout, object, push_target);
+    scan_fields(w, layout, object, push_field, &(struct scan){w, object});
     if (layout->element_slots) scan_chunk(w, tn_first_chunk(object));
 }
 
-static TN_ALWAYS_INLINE void prefetch_object(void *context, tn_task task) {
+static TN_ALWAYS_INLINE tn_ref prefetch_mark(void *context, tn_task task) {
     struct tn_mark_worker *w = context;
-    __builtin_prefetch((void *)task);
     __builtin_prefetch(&w->memory.marks[task / TN_WORD / 64], 1);
+    return task;
 }
 
 /* Moves objects from the gray set to the prefetch queue, which is empty and cannot overflow. */
 static bool take_gray(struct tn_mark_worker *w) {
     struct tn_gray_set *gray = &w->marker->tasks.gray;
     if (tn_gray_is_empty(gray)) return false;
-    w->queue.head = 0;
-    w->queue.tail = tn_gray_take(gray, w->queue.tasks, TN_PREFETCH_DEPTH);
-    for (size_t i = 0; i < w->queue.tail; i++) prefetch_object(w, w->queue.tasks[i]);
-    return w->queue.tail;
+    w->order.head = 0;
+    w->order.tail = tn_gray_take(gray, w->order.queue, TN_PREFETCH_DEPTH);
+    for (size_t i = 0; i < w->order.tail; i++)
+        __builtin_prefetch((void *)prefetch_mark(w, w->order.queue[i]));
+    return w->order.tail;
 }
 
 static TN_ALWAYS_INLINE bool run_tasks(struct tn_mark_worker *w, size_t budget, bool shared) {
     while (budget--) {
-        tn_task task = tn_next_task(&w->stack, &w->queue, prefetch_object, w);
+        tn_task task = tn_next_task(&w->stack, &w->order, prefetch_mark, w);
         if (TN_UNLIKELY(!task)) {
             if (!take_gray(w)) return true;
         } else if (TN_UNLIKELY(tn_task_is_chunk(task))) {
@@ -261,7 +276,7 @@ void tn_marker_begin(struct tn_marker *marker, struct tn_mark_scope scope) {
     tn_tasks_reset(&marker->tasks);
     for (unsigned i = 0; i < marker->tasks.stack_count; i++) {
         struct tn_mark_worker *w = &marker->workers[i];
-        w->queue.head = w->queue.tail = 0;
+        w->order.near_count = w->order.head = w->order.tail = 0;
         w->memory = *marker->tracer.memory;
         w->scope = scope;
         w->marker = marker;

@@ -25,7 +25,7 @@ struct tn_mark_scope {
 
 struct tn_mark_worker {
     struct tn_stack stack;
-    struct tn_prefetch_queue queue;
+    struct tn_task_order order;
     struct tn_memory memory; /* copies, to save the loop a load */
     struct tn_mark_scope scope;
     struct tn_marker *marker;

@@ -102,26 +102,53 @@ static TN_ALWAYS_INLINE void tn_scan_chunk(struct tn_stack *stack, const struct 
     tn_each_element(layout, array, first, end, visit, context);
 }
 
-/* ---- Tasks wait their turn in a short queue while their objects are prefetched ---- */
+/* ---- The order of tasks ----
+ *
+ * A task for an object far from the one that refers to it will miss the cache, so it waits its turn
+ * in a short queue while the object is prefetched. That interleaves unrelated parts of the graph,
+ * which is a bad order to copy in: the program would find its neighbours scattered. So a task for a
+ * near object goes first, depth first, and what was allocated together stays together. */
 
-#define TN_PREFETCH_DEPTH 16
+#define TN_PREFETCH_DEPTH 8
+#define TN_NEAR_BYTES (8 * TN_KB)
+#define TN_NEAR_TASKS 64
+/* Most programs make an object's parts before the object. */
+#define TN_LINES_BEFORE 8
+#define TN_LINES_AFTER 2
 
-struct tn_prefetch_queue {
-    tn_task tasks[TN_PREFETCH_DEPTH];
-    size_t head, tail;
+struct tn_task_order {
+    size_t near_count, head, tail;
+    bool clustered; /* the last far object had near ones, so the next probably has */
+    tn_task near[TN_NEAR_TASKS];
+    tn_task queue[TN_PREFETCH_DEPTH];
 };
 
-/* The next task to run, or 0. Each task was passed to `prefetch` some tasks ago, if enough were
- * waiting. The queue must be empty before the worker looks for more work. */
-static TN_ALWAYS_INLINE tn_task tn_next_task(struct tn_stack *stack,
-                                             struct tn_prefetch_queue *queue,
-                                             void (*prefetch)(void *, tn_task), void *context) {
-    while (queue->tail - queue->head < TN_PREFETCH_DEPTH && tn_stack_depth(stack)) {
+/* Returns false if the task is not near, and is the caller's to push. */
+static TN_ALWAYS_INLINE bool tn_push_if_near(struct tn_task_order *order, tn_task task,
+                                             tn_ref holder, tn_ref target) {
+    if (target - holder + TN_NEAR_BYTES > 2 * TN_NEAR_BYTES || order->near_count == TN_NEAR_TASKS)
+        return false;
+    __builtin_prefetch((void *)target);
+    order->near[order->near_count++] = task;
+    order->clustered = true;
+    return true;
+}
+
+/* The next task to run, or 0 once the stack and `order` are both empty. `object_of` gives the
+ * address to prefetch for a task. */
+static TN_ALWAYS_INLINE tn_task tn_next_task(struct tn_stack *stack, struct tn_task_order *order,
+                                             tn_ref (*object_of)(void *, tn_task), void *context) {
+    if (order->near_count) return order->near[--order->near_count];
+    while (order->tail - order->head < TN_PREFETCH_DEPTH && tn_stack_depth(stack)) {
         tn_task task = tn_stack_pop(stack);
-        prefetch(context, task);
-        queue->tasks[queue->tail++ % TN_PREFETCH_DEPTH] = task;
+        tn_ref object = object_of(context, task);
+        __builtin_prefetch((void *)object);
+        for (int line = -TN_LINES_BEFORE; order->clustered && line <= TN_LINES_AFTER; line++)
+            __builtin_prefetch((void *)(object + line * TN_CACHE_LINE));
+        order->queue[order->tail++ % TN_PREFETCH_DEPTH] = task;
     }
-    return queue->head == queue->tail ? 0 : queue->tasks[queue->head++ % TN_PREFETCH_DEPTH];
+    order->clustered = false;
+    return order->head == order->tail ? 0 : order->queue[order->head++ % TN_PREFETCH_DEPTH];
 }
 
 #endif
