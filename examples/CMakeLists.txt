@@ -4,5 +4,5 @@ foreach(example IN ITEMS trees tenuring plain_c)
 endforeach()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/scheme/CMakeLists.txt)
-    add_subdirectory(scheme)
+    add_subdirectory(scheme scheme.build) # the program takes the name "scheme"
 endif()

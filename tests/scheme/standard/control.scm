@@ -1,0 +1,47 @@
+;;; Values, apply, escapes, dynamic-wind and exceptions.
+(import (scheme base) (scheme write))
+
+(define (show . items) (write items) (newline))
+(define trail '())
+(define (note x) (set! trail (cons x trail)))
+(define (with-trail thunk) (set! trail '()) (let ((x (thunk))) (list x (reverse trail))))
+(define (wind name thunk)
+  (dynamic-wind (lambda () (note (list 'in name))) thunk (lambda () (note (list 'out name)))))
+
+(show (call-with-values (lambda () (values 1 2)) cons) (call-with-values values list)
+      (call-with-values (lambda () 7) list)
+      (call-with-values (lambda () (wind 'a (lambda () (values 1 2)))) +))
+(show (apply + 1 2 '(3 4)) (apply list '()) (apply apply (list max '(1 9 2))) (apply map list '((1 2) (3 4))))
+
+(show (+ 1 (call/cc (lambda (k) (+ 10 (k 1))))) (call-with-current-continuation (lambda (k) 5))
+      (call-with-values (lambda () (call/cc (lambda (k) (k 1 2)))) list)
+      (call/cc (lambda (return) (for-each (lambda (x) (if (< x 0) (return x))) '(1 -2 3)) 'none))
+      (call/cc (lambda (outer) (list (call/cc (lambda (inner) (outer (inner 'inner))))))))
+(show (with-trail (lambda () (call/cc (lambda (k) (wind 'a (lambda () (wind 'b (lambda () (k 'gone))))))))))
+
+(show (guard (e ((symbol? e) (list 'symbol e))) (raise 'boom))
+      (guard (e ((error-object? e) (cons (error-object-message e) (error-object-irritants e))))
+        (error "bad thing:" 1 '(2)))
+      (guard (e ((string? e) e)) (guard (e ((number? e) 'wrong)) (raise "passed on")))
+      (guard (e ((assq 'a e) => cdr)) (raise (list (cons 'a 42))))
+      (guard (e (else 'unused)) 1 2 3)
+      (with-exception-handler (lambda (x) (* x 2)) (lambda () (+ 1 (raise-continuable 20)))))
+(show (with-trail (lambda () (guard (e (#t (note 'caught) e)) (wind 'a (lambda () (raise 'up)))))))
+
+;; Errors in primitives, with live temporaries on the stack, are exceptions like any other.
+(define (fails? thunk) (guard (e (#t #t)) (thunk) #f))
+(define (same x) x)
+(show (map fails?
+           (list (lambda () (list (cons 1 2) (car (same 5))))
+                 (lambda () (vector-ref (vector 1 2) (same 2)))
+                 (lambda () (vector-set! (vector 1 2) (same -1) 0))
+                 (lambda () (+ (same 'a) 1))
+                 (lambda () (< 1 (same "2")))
+                 (lambda () (quotient 1 (same 0)))
+                 (lambda () ((same 5) 1))
+                 (lambda () (apply same '(1 2)))
+                 (lambda () (apply + 1 (same 2)))
+                 (lambda () (string-ref "abc" (same 3)))
+                 (lambda () (length (same '(1 . 2))))
+                 (lambda () (with-exception-handler same (lambda () (raise 'returns))))
+                 (lambda () 'fine))))
