@@ -3,6 +3,7 @@
 #ifndef TN_COLLECTOR_COLLECTOR_H
 #define TN_COLLECTOR_COLLECTOR_H
 
+#include "collector/prefault.h"
 #include "trace/compact.h"
 #include "trace/evacuate.h"
 #include "trace/mark.h"
@@ -108,6 +109,7 @@ struct tn_collector {
     struct tn_evacuator evacuator;
     struct tn_marker marker; /* for full collections */
     struct tn_compactor compactor;
+    struct tn_prefaulter prefaulter;
     struct tn_cycle *cycle; /* NULL for a collector without one */
 
     struct tn_collector_counts counts;
@@ -118,6 +120,11 @@ struct tn_collector {
 };
 
 /* ---- For the policies ---- */
+
+/* A small program is not worth a thread. */
+static inline bool tn_is_worth_prefaulting(const struct tn_collector *gc) {
+    return gc->prefaulter.states && tn_load_relaxed(&gc->allocated_bytes) >= TN_PREFAULT_LEAD;
+}
 
 /* Between these two, the policy fills in the record's steps, and may change its kind. */
 void tn_pause_begin(struct tn_collector *gc, struct tn_pause_record *pause, tn_event_kind kind,

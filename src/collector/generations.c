@@ -70,9 +70,24 @@ void tn_reopen_eden(struct tn_generations *g) {
     g->gc.tlab_bytes = tn_min(tn_space_capacity(&g->eden) / TLABS_IN_EDEN, LARGEST_TLAB);
 }
 
+static void prefault_above(struct tn_generations *g, const struct tn_space *space, size_t bytes) {
+    tn_prefault(&g->gc.prefaulter, space->top, tn_min(space->top + bytes, space->end));
+}
+
+/* With the young lock. What the next pause will write grows as eden fills. */
+static void prefault(struct tn_generations *g) {
+    prefault_above(g, &g->eden, TN_PREFAULT_LEAD);
+    prefault_above(g, g->to, tn_min(tn_space_used(g->from), tn_space_used(&g->eden)));
+    if (pthread_mutex_trylock(&g->old_lock) != 0) return;
+    prefault_above(g, &g->old, tn_min(tn_padded_promotion(g), tn_space_used(&g->eden)));
+    tn_unlock(&g->old_lock);
+}
+
 bool tn_allocate_in_eden(struct tn_generations *g, struct tn_request *request) {
     tn_lock(&g->young_lock);
     bool taken = tn_space_take(&g->eden, request->bytes, request->most_bytes, &request->result);
+    bool entered_page = taken && (request->result.start ^ request->result.end) >= TN_HUGE_PAGE;
+    if (entered_page && tn_is_worth_prefaulting(&g->gc)) prefault(g);
     tn_unlock(&g->young_lock);
     return taken;
 }

@@ -100,6 +100,7 @@ void tn_fork_child(tn_thread *t) {
     tn_reporter_after_fork(heap->reporter);
     tn_world_reset_locks(&gc->world);
     tn_workers_forget_threads(&gc->workers);
+    tn_service_init(&gc->prefaulter.thread);
     gc->ops->after_fork(gc);
 
     tn_retire_all_tlabs(gc);

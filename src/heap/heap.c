@@ -95,6 +95,8 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
     gc->world.conservative = config->conservative_stacks;
     gc->world.compressed = config->compressed_references;
     tn_root_set_init(&gc->roots, &gc->world, &gc->memory);
+    tn_prefaulter_init(&gc->prefaulter, &gc->world, &gc->memory,
+                       worker_count(gc->flags) > 1 && !gc->flags->AlwaysPreTouch);
     return tn_workers_init(&gc->workers, gc->probes, "tenure-worker", worker_count(gc->flags)) &&
            tn_evacuator_init(&gc->evacuator, &gc->roots, &gc->workers) &&
            tn_marker_init(&gc->marker, &gc->world, &gc->memory, gc->workers.size) &&
@@ -149,6 +151,7 @@ static void destroy_collector(tn_heap *heap) {
         tn_reporter_destroy(heap->reporter, &usage);
     }
     if (gc->ops && gc->ops->destroy) gc->ops->destroy(gc);
+    tn_prefaulter_destroy(&gc->prefaulter);
     tn_workers_destroy(&gc->workers);
     tn_compactor_destroy(&gc->compactor);
     tn_marker_destroy(&gc->marker);

@@ -3,6 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 static size_t page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
 bool tn_os_reserve(struct tn_probes *probes, struct tn_mapping *mapping, size_t bytes,
@@ -40,6 +44,8 @@ void tn_os_uncommit(uintptr_t start, uintptr_t end) { advise(start, end, MADV_DO
 void tn_os_use_huge_pages(uintptr_t start, uintptr_t end, bool use) {
     advise(start, end, use ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
+
+void tn_os_populate(uintptr_t start, uintptr_t end) { advise(start, end, MADV_POPULATE_WRITE); }
 
 void tn_os_touch(uintptr_t start, uintptr_t end) {
     for (size_t page = page_bytes(); start < end; start += page) *(volatile char *)start = 0;

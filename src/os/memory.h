@@ -21,6 +21,8 @@ void tn_os_release(struct tn_mapping *mapping);
 /* Returns the pages that lie wholly in the range; they read as zero afterwards. */
 void tn_os_uncommit(uintptr_t start, uintptr_t end);
 void tn_os_touch(uintptr_t start, uintptr_t end);
+/* The same without writing, so the range may be in use. Does nothing before Linux 5.14. */
+void tn_os_populate(uintptr_t start, uintptr_t end);
 void tn_os_use_huge_pages(uintptr_t start, uintptr_t end, bool use);
 
 /* Tells AddressSanitizer, if the program has it, whether the range may be accessed. */

@@ -272,10 +272,21 @@ static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_la
                         &(struct card_scan){{w, object, 0}, run});
 }
 
+/* Dirty cards are scattered, so each is fetched while the one before it is scanned. */
+static bool find_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t end) {
+    if (!tn_cards_next_run(table, run, end)) return false;
+    for (uintptr_t line = run->start - TN_CACHE_LINE; line < run->start + TN_CARD_BYTES;
+         line += TN_CACHE_LINE)
+        __builtin_prefetch((void *)line);
+    return true;
+}
+
 size_t tn_copier_scan_cards(struct tn_copier *w, uint8_t *table, struct tn_extent range) {
     size_t runs = 0;
-    for (struct tn_extent run = {range.start, range.start};
-         tn_cards_next_run(table, &run, range.end); runs++) {
+    struct tn_extent next = {range.start, range.start};
+    for (bool more = find_next_run(table, &next, range.end); more; runs++) {
+        struct tn_extent run = next;
+        more = find_next_run(table, &next, range.end);
         tn_cards_clear(table, run);
         if (w->evacuator->plan.fills_mod_union)
             tn_cards_set(w->memory.spare_cards, run, TN_CARD_DIRTY);

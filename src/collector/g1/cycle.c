@@ -95,7 +95,8 @@ static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
     g1->has_dead_regions = g1->counts[TN_REGION_DEAD];
     tn_metaspace_purge(&gc->metaspace);
     tn_g1_rank_candidates(g1);
-    g1->mixed_pauses_due = g1->young_pause_first = g1->candidates.count;
+    g1->mixed_pauses_due = g1->candidates.count;
+    g1->young_pause_first = g1->mixed_pauses_due && tn_g1_spreads_mixed_pauses(g1);
     if (g1->cycle_cause == TN_CAUSE_G1_PERIODIC) tn_g1_give_back_memory(g1);
     tn_g1_plan_next_pause(g1);
 }

@@ -29,6 +29,17 @@ static void count_towards_refinement(struct tn_g1 *g1) {
     tn_service_signal(&g1->refinement);
 }
 
+/* What the next pause will write grows as eden fills. */
+static void prefault(struct tn_g1 *g1) {
+    size_t eden = eden_regions_in_use(g1), lead = tn_divide_up(TN_PREFAULT_LEAD, g1->region_bytes);
+    size_t copies =
+        tn_g1_promotes_in_place(g1) ? 0 : (size_t)((double)eden * g1->costs.last_eden_survival);
+    copies += g1->counts[TN_REGION_SURVIVOR] + (g1->mixed_pauses_due ? g1->least_old_per_pause : 0);
+    size_t young = tn_saturating_sub(g1->eden_target, eden) + tn_min(copies, g1->max_survivors);
+    tn_regions_prefault(g1, tn_min(young, lead + tn_min(copies, g1->max_survivors)),
+                        copies ? copies + 1 : 0);
+}
+
 /* After a pause, `must` takes a region whatever the target says. */
 static bool allocate_in_eden(struct tn_g1 *g1, struct tn_request *request, bool must) {
     if (g1->eden &&
@@ -41,6 +52,7 @@ static bool allocate_in_eden(struct tn_g1 *g1, struct tn_request *request, bool 
     struct tn_region *region = tn_region_take(g1, TN_REGION_EDEN, must);
     if (!region) return false;
     g1->eden = region;
+    if (tn_is_worth_prefaulting(&g1->gc)) prefault(g1);
     return tn_space_take(&region->space, request->bytes, request->most_bytes, &request->result);
 }
 

@@ -137,6 +137,8 @@ void tn_regions_destroy(struct tn_g1 *g1);
 /* Also gives it the attributes of that state. */
 void tn_region_become(struct tn_g1 *g1, struct tn_region *region, enum tn_region_state state);
 struct tn_region *tn_region_take(struct tn_g1 *g1, enum tn_region_state state, bool may_grow);
+/* Has so many of the regions that will be taken next fetched. */
+void tn_regions_prefault(struct tn_g1 *g1, size_t young, size_t old);
 /* Returns the first of the regions. */
 struct tn_region *tn_regions_take_humongous(struct tn_g1 *g1, size_t bytes, bool has_slots);
 /* With its continuations, if it is humongous; `state` is TN_REGION_FREE or TN_REGION_DEAD. */
@@ -170,6 +172,7 @@ struct tn_young_bounds {
 struct tn_young_bounds tn_g1_young_bounds(const struct tn_g1 *g1);
 void tn_g1_init_policy(struct tn_g1 *g1);
 bool tn_g1_promotes_in_place(const struct tn_g1 *g1);
+bool tn_g1_spreads_mixed_pauses(const struct tn_g1 *g1);
 /* Moves old regions from the candidates to the collection set, if a mixed pause is due. */
 void tn_g1_choose_old_regions(struct tn_g1 *g1);
 void tn_g1_rank_candidates(struct tn_g1 *g1);

@@ -117,6 +117,16 @@ static double old_region_ns(const struct tn_g1 *g1, const struct tn_region *regi
            (double)tn_key_set_size(&region->remembered_cards) * predict(g1, &costs->card_ns);
 }
 
+/* HotSpot spreads the candidates over several pauses with the smallest eden, after one more young
+ * pause. Each pause scans the dirty cards again, so unless the user has tuned that, the pause goal
+ * alone decides how much one takes. */
+bool tn_g1_spreads_mixed_pauses(const struct tn_g1 *g1) {
+    const struct tn_flags *flags = g1->gc.flags;
+    return TN_FLAG_GIVEN(flags, G1MixedGCCountTarget) ||
+           TN_FLAG_GIVEN(flags, G1OldCSetRegionThresholdPercent) ||
+           tn_g1_young_bounds(g1).least_is_given;
+}
+
 static bool next_pause_is_mixed(const struct tn_g1 *g1) {
     return g1->mixed_pauses_due && !g1->young_pause_first;
 }
@@ -151,7 +161,8 @@ static void size_eden(struct tn_g1 *g1) {
         regions_within(goal_ns(g1) - survivors_ns(g1) - least_old_ns(g1), eden_region_ns(g1));
     size_t eden =
         tn_min(tn_min(in_time, eden_that_fits(g1)), tn_saturating_sub(bounds.most, survivors));
-    if (g1->mixed_pauses_due) eden = tn_min(eden, least);
+    if (g1->mixed_pauses_due)
+        eden = tn_g1_spreads_mixed_pauses(g1) ? tn_min(eden, least) : eden / 2;
     /* A floor that the user did not ask for gives way to the pause goal. */
     g1->eden_target = tn_max(eden, bounds.least_is_given ? least : tn_clamp(in_time, 1, least));
     g1->max_survivors =
@@ -227,17 +238,27 @@ void tn_g1_prune_candidates(struct tn_g1 *g1, size_t heap_regions) {
     candidates->count = kept;
 }
 
+/* What the young objects' copies leave, less a share for the waste in buffers. */
+static size_t room_for_old_copies(const struct tn_g1 *g1) {
+    double eden =
+        tn_g1_promotes_in_place(g1) ? 0 : (double)g1->counts[TN_REGION_EDEN] * eden_survival(g1);
+    size_t young = (size_t)eden + g1->counts[TN_REGION_SURVIVOR] + 2;
+    return tn_saturating_sub(g1->counts[TN_REGION_FREE] + g1->counts[TN_REGION_UNCOMMITTED],
+                             young) *
+           g1->region_bytes / 4 * 3;
+}
+
 void tn_g1_choose_old_regions(struct tn_g1 *g1) {
     if (!next_pause_is_mixed(g1)) return;
     const struct tn_flags *flags = g1->gc.flags;
     size_t most = tn_divide_up(g1->max_regions * flags->G1OldCSetRegionThresholdPercent, 100);
+    if (!tn_g1_spreads_mixed_pauses(g1)) most = SIZE_MAX;
     if (young_is_fixed(g1)) most = tn_min(most, g1->least_old_per_pause);
     /* Likewise, a count that the user did not ask for gives way to the pause goal. */
     size_t least = TN_FLAG_GIVEN(flags, G1MixedGCCountTarget) ? g1->least_old_per_pause : 1;
     double left_ns =
         goal_ns(g1) - survivors_ns(g1) - (double)g1->counts[TN_REGION_EDEN] * eden_region_ns(g1);
-    size_t room =
-        (g1->counts[TN_REGION_FREE] + g1->counts[TN_REGION_UNCOMMITTED]) * g1->region_bytes / 2;
+    size_t room = room_for_old_copies(g1);
 
     for (size_t taken = 0; g1->candidates.count && taken < tn_max(most, 1);) {
         struct tn_region *region = g1->candidates.regions[g1->candidates.count - 1];

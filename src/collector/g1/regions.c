@@ -117,6 +117,23 @@ struct tn_region *tn_region_take(struct tn_g1 *g1, enum tn_region_state state, b
     return region;
 }
 
+static void prefault(struct tn_g1 *g1, size_t index) {
+    tn_prefault(&g1->gc.prefaulter, g1->regions[index].space.bottom, g1->regions[index].space.end);
+}
+
+void tn_regions_prefault(struct tn_g1 *g1, size_t young, size_t old) {
+    for (size_t i = 0; young && (i = tn_bits_find(g1->free_regions, i, g1->region_limit, true)) <
+                                    g1->region_limit;
+         i++, young--)
+        prefault(g1, i);
+    old = tn_min(old, g1->counts[TN_REGION_FREE]);
+    for (size_t i = old ? highest_free(g1) : 0; old; i--) {
+        if (!tn_bits_test(g1->free_regions, i)) continue;
+        prefault(g1, i);
+        old--;
+    }
+}
+
 /* The highest run of free regions; failing that, the lowest that growing the heap can make. */
 static struct tn_region *find_run(struct tn_g1 *g1, size_t count) {
     size_t run = 0;

@@ -1,0 +1,52 @@
+#include "collector/prefault.h"
+
+#include <stdlib.h>
+
+enum { UNTOUCHED, WANTED, FETCHED };
+
+static size_t page_count(const struct tn_prefaulter *prefaulter) {
+    return tn_divide_up(prefaulter->memory->model.bytes, TN_HUGE_PAGE);
+}
+
+/* It touches no object, so it need not hold up a pause. */
+static void fetch_wanted_pages(void *argument) {
+    struct tn_prefaulter *prefaulter = argument;
+    const struct tn_model *model = &prefaulter->memory->model;
+    tn_world_leave(prefaulter->thread.world, NULL);
+    for (size_t page = 0; page < page_count(prefaulter); page++) {
+        if (tn_load_relaxed(&prefaulter->states[page]) != WANTED) continue;
+        tn_store_relaxed(&prefaulter->states[page], FETCHED);
+        size_t offset = page * TN_HUGE_PAGE;
+        tn_os_populate(model->start + offset,
+                       model->start + tn_min(offset + TN_HUGE_PAGE, model->bytes));
+    }
+    tn_world_join(prefaulter->thread.world, NULL);
+}
+
+void tn_prefaulter_init(struct tn_prefaulter *prefaulter, struct tn_world *world,
+                        const struct tn_memory *memory, bool wanted) {
+    prefaulter->memory = memory;
+    prefaulter->thread = (struct tn_service){.world = world,
+                                             .name = "tenure-prefault",
+                                             .serve = fetch_wanted_pages,
+                                             .context = prefaulter};
+    tn_service_init(&prefaulter->thread);
+    if (wanted) prefaulter->states = calloc(page_count(prefaulter), 1);
+}
+
+void tn_prefaulter_destroy(struct tn_prefaulter *prefaulter) {
+    tn_service_stop(&prefaulter->thread);
+    free(prefaulter->states);
+}
+
+void tn_prefault(struct tn_prefaulter *prefaulter, uintptr_t start, uintptr_t end) {
+    if (!prefaulter->states || start >= end) return;
+    uintptr_t base = prefaulter->memory->model.start;
+    bool has_work = false;
+    for (size_t page = (start - base) / TN_HUGE_PAGE; base + page * TN_HUGE_PAGE < end; page++) {
+        if (tn_load_relaxed(&prefaulter->states[page]) != UNTOUCHED) continue;
+        tn_store_relaxed(&prefaulter->states[page], WANTED);
+        has_work = true;
+    }
+    if (has_work) tn_service_signal(&prefaulter->thread);
+}
