@@ -50,7 +50,7 @@ bool tn_try_scavenge(struct tn_generations *g, struct tn_pause_record *pause) {
 /* Shrinking is damped, so that a program that calls for collections between its phases does not
  * lose the heap it is about to need. Growth for this pause's promotion is taken back at once. */
 static size_t bytes_to_shrink(struct tn_generations *g, size_t excess, size_t grown) {
-    size_t bytes = tn_max(excess / 100 * g->shrink_percent, tn_min(excess, grown));
+    size_t bytes = tn_max(excess * g->shrink_percent / 100, tn_min(excess, grown));
     g->shrink_percent = excess ? tn_clamp(4 * g->shrink_percent, 10, 100) : 0;
     return tn_align_down(bytes, TN_GENERATION_ALIGNMENT);
 }
