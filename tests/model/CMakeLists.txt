@@ -1,0 +1,13 @@
+add_executable(model_test audit.c cells.c graph_steps.c main.c mirror.c plan.c run.c runtime_steps.c
+               shapes.c slots.c weak_steps.c)
+target_link_libraries(model_test PRIVATE tenure_static)
+# The model reads and writes objects as words, whatever their shape.
+target_compile_options(model_test PRIVATE -fno-strict-aliasing)
+
+# Each collector gets seeds of its own, so that together they draw more combinations of flags.
+set(first_seed 100)
+foreach(collector IN ITEMS serial parallel cms g1)
+    add_test(NAME model.${collector}
+             COMMAND model_test --collector ${collector} --seed ${first_seed} --seeds 3)
+    math(EXPR first_seed "${first_seed} + 100")
+endforeach()

@@ -1,0 +1,169 @@
+/* Makes objects together with their mirrors, and checks that an object is the one expected. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model.h"
+
+/* An id is a mirror's index, the number of the audit before its birth, and a bit no address has. */
+static const uint64_t ID_MARK = UINT64_C(1) << 62;
+
+struct mirror *mirror_of(struct worker *w, uint64_t id) {
+    return &w->world->mirrors[id % MIRROR_COUNT];
+}
+
+void lock_objects(struct worker *w, uint64_t a, uint64_t b) {
+    size_t i = a % LOCK_COUNT, j = b % LOCK_COUNT;
+    pthread_mutex_lock(&w->world->locks[i < j ? i : j]);
+    if (i != j) pthread_mutex_lock(&w->world->locks[i < j ? j : i]);
+}
+
+void unlock_objects(struct worker *w, uint64_t a, uint64_t b) {
+    size_t i = a % LOCK_COUNT, j = b % LOCK_COUNT;
+    pthread_mutex_unlock(&w->world->locks[i]);
+    if (i != j) pthread_mutex_unlock(&w->world->locks[j]);
+}
+
+static size_t bytes_of(const struct shape *shape, size_t length) {
+    return (shape->size + length * shape->element_size + 7) & ~(size_t)7;
+}
+
+/* The room that an object may take up under any collector. */
+size_t charge_for(struct worker *w, const struct shape *shape, size_t length) {
+    size_t bytes = bytes_of(shape, length), region = w->world->plan->region_bytes;
+    if (shape == &w->world->shapes[HOLDER_SHAPE]) return bytes + 64; /* with what it holds */
+    return bytes > region / 2 ? (bytes + region - 1) / region * region : bytes;
+}
+
+/* The graph stays well below the size of the heap unless the plan is tight. So a small request must
+ * succeed; a large one may find no gap between pinned or humongous objects. */
+void check_allocation_failure(struct worker *w, size_t bytes) {
+    const tn_error *error = tn_last_error(w->t);
+    EXPECT(error->status == TN_ERROR_HEAP_FULL || error->status == TN_ERROR_OVERHEAD_LIMIT,
+           "an allocation failed with status %d: %s", error->status, error->message);
+    EXPECT(w->world->plan->tight || bytes > 256 * KB,
+           "no room for %zu bytes, with at most %zu of %zu live: %s", bytes,
+           RELAXED_GET(w->world->charged_bytes), w->world->heap_bytes, error->message);
+    RELAXED_SET(w->world->round_over, true);
+}
+
+/* Returns the id for a new object, or zero if this round has no room for it. */
+static uint64_t reserve_id(struct worker *w, const struct shape *shape, size_t length) {
+    struct world *world = w->world;
+    size_t charge = charge_for(w, shape, length);
+    if (RELAXED_ADD(world->charged_bytes, charge) + charge > world->limit_bytes) {
+        RELAXED_ADD(world->charged_bytes, -charge);
+        if (charge < KB) RELAXED_SET(world->round_over, true);
+        return 0;
+    }
+    size_t taken = RELAXED_ADD(world->taken, 1);
+    if (taken < world->unused_count)
+        return ID_MARK + (uint64_t)world->audit * MIRROR_COUNT + world->unused[taken];
+    RELAXED_SET(world->round_over, true);
+    return 0;
+}
+
+static struct ref adopt(struct worker *w, void *object, uint64_t id, const struct shape *shape,
+                        const tn_type *type, size_t length) {
+    if (!object) {
+        check_allocation_failure(w, bytes_of(shape, length));
+        return (struct ref){0};
+    }
+    struct mirror *m = mirror_of(w, id);
+    m->shape = shape;
+    m->type = type;
+    m->length = length;
+    m->role = ORDINARY;
+    m->slot_count = shape->field_count + length * shape->element_field_count;
+    m->edges = calloc(m->slot_count + 1, sizeof *m->edges);
+    EXPECT(m->edges, "no memory for a mirror");
+    if (shape->id_offset)
+        memcpy((char *)object + shape->id_offset, &id, sizeof id);
+    else
+        m->hash = tn_identity_hash(w->t, object);
+    RELAXED_SET(m->id, id);
+    EXPECT(tn_size_of(w->t, object) == bytes_of(shape, length), "a new %s has %zu bytes",
+           shape->name, tn_size_of(w->t, object));
+    return (struct ref){object, id};
+}
+
+static void *allocate(struct worker *w, const struct shape *shape, const tn_type *type,
+                      size_t length) {
+    if (one_in(&w->dice, 8)) {
+        void *object = tn_try_alloc(w->t, type, length);
+        if (object) return object;
+    }
+    if (!shape->element_size) return tn_alloc(w->t, type);
+    if (!one_in(&w->dice, 8)) return tn_alloc_array(w->t, type, length);
+    char *object = tn_alloc_unfilled(w->t, type, length);
+    bool plain = true;
+    for (size_t i = 0; i < shape->element_field_count; i++)
+        plain &= !holds_references(shape->element_fields[i].kind);
+    if (object && plain) memset(object + shape->size, 0, length * shape->element_size);
+    return object;
+}
+
+struct ref new_object(struct worker *w, const struct shape *shape, const tn_type *type,
+                      size_t length) {
+    uint64_t id = reserve_id(w, shape, length);
+    if (!id) return (struct ref){0};
+    return adopt(w, allocate(w, shape, type, length), id, shape, type, length);
+}
+
+static void add_cloners(struct worker *w, uint64_t id, int change) {
+    lock_objects(w, id, id);
+    mirror_of(w, id)->cloners += change;
+    unlock_objects(w, id, id);
+}
+
+struct ref clone_object(struct worker *w, struct ref source) {
+    struct mirror *from = mirror_of(w, source.id);
+    uint64_t id = reserve_id(w, from->shape, from->length);
+    if (!id) return (struct ref){0};
+    add_cloners(w, source.id, 1);
+    struct ref copy =
+        adopt(w, tn_clone(w->t, source.object), id, from->shape, from->type, from->length);
+    if (copy.object) {
+        memcpy(mirror_of(w, id)->edges, from->edges, from->slot_count * sizeof *from->edges);
+        mirror_of(w, id)->owner = from->owner;
+    }
+    add_cloners(w, source.id, -1);
+    return copy;
+}
+
+/* Uses only what never changes, so it needs no lock. */
+struct ref check_identity(struct worker *w, void *object, uint64_t id) {
+    struct mirror *m = mirror_of(w, id);
+    EXPECT(RELAXED_GET(m->id) == id, "object %" PRIx64 " is back after it was unreachable", id);
+    const char *name = m->shape->name;
+    EXPECT(RELAXED_GET(m->dead_id) != id, "%s %" PRIx64 " is alive, but was cleared as dead", name,
+           id);
+    EXPECT(tn_heap_contains(w->world->heap, object), "%s %" PRIx64 " is lost: found %p", name, id,
+           object);
+    if (m->shape->id_offset) {
+        uint64_t found = *(uint64_t *)((char *)object + m->shape->id_offset);
+        EXPECT(found == id, "%p should be %s %" PRIx64 ", but has id %" PRIx64, object, name, id,
+               found);
+    } else {
+        EXPECT(tn_identity_hash(w->t, object) == m->hash,
+               "%p should be %s %" PRIx64 ", but has another hash", object, name, id);
+    }
+    EXPECT(tn_type_of(w->t, object) == m->type, "%s at %p has another type", name, object);
+    EXPECT(tn_length(w->t, object) == m->length, "%s at %p has another length", name, object);
+    return (struct ref){object, id};
+}
+
+void check_header(struct worker *w, struct ref ref) {
+    struct mirror *m = mirror_of(w, ref.id);
+    EXPECT(!m->hash || tn_identity_hash(w->t, ref.object) == m->hash, "the hash of %p has changed",
+           ref.object);
+    EXPECT(tn_bits(w->t, ref.object) == m->bits, "the bits of %p have changed", ref.object);
+    EXPECT(tn_type_user(m->type) == m->shape && !strcmp(tn_type_name(m->type), m->shape->name),
+           "the type of %p has been overwritten", ref.object);
+}
+
+void release_mirror(struct worker *w, struct mirror *m) {
+    if (m->weak_handle) tn_weak_handle_free(w->t, m->weak_handle);
+    free(m->edges);
+    memset(m, 0, sizeof *m);
+}

@@ -1,0 +1,279 @@
+/* The model test: threads apply random steps to a shared graph of heap objects, and the same steps
+ * to a mirror of it in plain memory. Every read from the heap is compared with the mirror. Between
+ * rounds the threads wait while one of them audits the whole graph.
+ *
+ * Invariant [lock]: the slots of an object, and the changing members of its mirror, are used only
+ * under the object's lock. No thread holds such a lock across a call that may collect.
+ * Invariant [mirror]: a mirror is given back only by an audit that could not reach its object, not
+ * even through a weak reference. */
+#ifndef MODEL_H
+#define MODEL_H
+
+#include <stdatomic.h>
+#include <tenure.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+enum {
+    KB = 1024,
+    MB = 1024 * KB,
+    MAX_THREADS = 4,
+    CELL_COUNT = 12,
+    SHAPE_COUNT = 24,
+    MAX_FIELDS = 200,
+    MAX_ELEMENT_FIELDS = 4,
+    MIRROR_COUNT = 1 << 17,
+    LOCK_COUNT = 64,
+};
+
+/* ---- Chance ---- */
+
+struct dice {
+    uint64_t state;
+};
+
+static inline uint64_t roll(struct dice *dice) { /* SplitMix64 */
+    uint64_t x = dice->state += 0x9e3779b97f4a7c15;
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31);
+}
+static inline size_t below(struct dice *dice, size_t limit) {
+    return limit ? roll(dice) % limit : 0;
+}
+static inline bool one_in(struct dice *dice, size_t n) { return below(dice, n) == 0; }
+/* Below 2^bits, and as often small as large. */
+static inline size_t any_scale(struct dice *dice, unsigned bits) {
+    return below(dice, (size_t)2 << below(dice, bits));
+}
+#define ONE_OF(dice, ...) \
+    ((const int[]){__VA_ARGS__})[below(dice, sizeof((const int[]){__VA_ARGS__}) / sizeof(int))]
+
+/* ---- What a seed decides (plan.c) ---- */
+
+enum collector { SERIAL, PARALLEL, CMS, G1, ANY_COLLECTOR };
+extern const char *const collector_names[ANY_COLLECTOR];
+
+struct plan {
+    uint64_t seed;
+    enum collector collector;
+    char flags[2048];
+    const char *const *extra_flags;
+    size_t extra_flag_count;
+    unsigned threads;
+    size_t region_bytes;
+    const char *encoding_name;
+    tn_encoding encoding;
+    bool conservative, compressed, pins, finalizers;
+    bool tight;       /* the graph may outgrow the heap, so allocation may fail */
+    bool exact_fulls; /* a full collection leaves no dead object */
+};
+
+struct plan draw_plan(uint64_t seed, enum collector collector);
+
+/* ---- Shapes: the types of the model's objects (shapes.c) ---- */
+
+struct shape {
+    char name[24];
+    const tn_type *type;
+    size_t size, element_size;
+    size_t id_offset; /* 0: the object has no room for its id, and is known by its hash */
+    size_t field_count, element_field_count;
+    tn_field fields[MAX_FIELDS], element_fields[MAX_ELEMENT_FIELDS];
+};
+
+/* Stands in the graph for a reference, an ephemeron, a weak handle or a loader. */
+struct holder {
+    tn_header header;
+    uint64_t id;
+    void *thing;
+    void *next;
+    tn_value value;
+};
+
+enum { HOLDER_SHAPE, TABLE_SHAPE, WORDS_SHAPE, LINK_SHAPE }; /* the others have no special use */
+
+/* ---- The mirror ---- */
+
+/* An object and its identity. An id is never an address in the heap, so frames can hold refs. */
+struct ref {
+    void *object;
+    uint64_t id;
+};
+
+/* What a slot should hold: the address of object `id`, if that is not zero, combined with `bits`.
+ */
+struct edge {
+    uint64_t id, bits;
+};
+
+/* A word for a slot, with a compressed reference expanded, and its mirror image. */
+struct content {
+    uint64_t word;
+    struct edge edge;
+};
+
+enum role { SOFT = TN_SOFT, WEAK, FINAL, PHANTOM, EPHEMERON, WEAK_HANDLE, LOADER_OWNER, ORDINARY };
+
+struct mirror {
+    _Atomic uint64_t id;      /* zero while unused */
+    _Atomic uint64_t dead_id; /* the library has declared the object with this id dead */
+    const struct shape *shape;
+    const tn_type *type;
+    size_t length, slot_count;
+    struct edge *edges;
+    uint64_t owner; /* of the type's loader */
+    uint32_t hash;
+    unsigned bits;
+    unsigned cloners; /* while there are any, nobody writes to the object */
+    unsigned audit;   /* the last one to reach it */
+    size_t external_bytes;
+
+    enum role role;
+    uint64_t target; /* the referent or key; zero once seen to be cleared */
+    bool queued, delivered, cancelled;
+    tn_kind value_kind; /* of an ephemeron */
+    struct edge value;
+    tn_weak_handle *weak_handle; /* to the target; for a pending FINAL, to the holder itself */
+    tn_loader *loader;
+    const tn_type *loader_type;
+    uint64_t *metadata;
+};
+
+/* ---- Cells: a thread's roots, of every kind (cells.c) ---- */
+
+enum cell_kind { IN_HANDLE, IN_FRAME, IN_RANGE, IN_CALLBACK, IN_CODE, IN_PIN, IN_STACK };
+
+struct cell {
+    enum cell_kind kind;
+    tn_kind slot_kind;
+    uint64_t *slot;
+    uint64_t storage[3];
+    tn_handle *handle;
+    tn_roots *roots;
+    size_t interior; /* IN_STACK: how far into the object the word points */
+    struct edge edge;
+};
+
+/* ---- One run ---- */
+
+struct tally {
+    uint64_t seeds, steps, steps_while_marking, audits;
+    uint64_t young, mixed, full, cycles, failed_pauses;
+};
+
+struct worker {
+    struct world *world;
+    tn_thread *t;
+    struct dice dice;
+    pthread_t thread;
+    unsigned depth; /* of steps within steps */
+    uint64_t *frames[2], *stack;
+    struct cell cells[CELL_COUNT];
+    uint64_t steps, steps_while_marking;
+};
+
+typedef void step_fn(struct worker *w);
+
+struct world {
+    const struct plan *plan;
+    tn_heap *heap;
+    struct shape shapes[SHAPE_COUNT];
+    const tn_type *garbage_type;
+    tn_handle *table, *queue; /* the graph hangs from the table, an array that all threads share */
+    uint64_t table_id;
+    pthread_mutex_t locks[LOCK_COUNT], slow_lock;
+    pthread_barrier_t barrier;
+    struct worker workers[MAX_THREADS];
+    step_fn *deck[4096]; /* each step, as many times as its weight */
+    size_t deck_size;
+
+    struct mirror *mirrors;
+    uint32_t *unused;
+    size_t unused_count;
+    unsigned audit;
+    size_t heap_bytes, kept_bytes, limit_bytes; /* an audit cuts the graph down to `kept_bytes` */
+
+    /* Counters and hints, read and written relaxed: the barrier orders what matters. */
+    atomic_size_t taken, charged_bytes, loaders, failed_pauses, pauses_this_round;
+    atomic_bool round_over, marking;
+};
+
+#define RELAXED_GET(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
+#define RELAXED_SET(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
+#define RELAXED_ADD(variable, n) atomic_fetch_add_explicit(&(variable), n, memory_order_relaxed)
+
+__attribute__((noreturn, format(printf, 3, 4))) void model_fail(const char *file, int line,
+                                                                const char *format, ...);
+#define EXPECT(condition, ...) ((condition) ? (void)0 : model_fail(__FILE__, __LINE__, __VA_ARGS__))
+
+/* run.c */
+void run_plan(const struct plan *plan, struct tally *tally);
+void take_steps(struct worker *w, size_t count);
+
+/* shapes.c */
+void define_shapes(struct worker *w);
+const tn_type *define_shape(struct worker *w, const struct shape *shape, tn_loader *loader);
+
+/* mirror.c */
+struct mirror *mirror_of(struct worker *w, uint64_t id);
+size_t charge_for(struct worker *w, const struct shape *shape, size_t length);
+void lock_objects(struct worker *w, uint64_t a, uint64_t b);
+void unlock_objects(struct worker *w, uint64_t a, uint64_t b);
+void check_allocation_failure(struct worker *w, size_t bytes);
+/* These two may collect, and return a NULL object when the round's budget or the heap is spent. */
+struct ref new_object(struct worker *w, const struct shape *shape, const tn_type *type,
+                      size_t length);
+struct ref clone_object(struct worker *w, struct ref source);
+struct ref check_identity(struct worker *w, void *object, uint64_t id);
+void check_header(struct worker *w, struct ref ref);
+void release_mirror(struct worker *w, struct mirror *m);
+
+/* slots.c. The caller holds the object's lock, or is alone with it. */
+struct slot {
+    struct ref in;
+    void *at;
+    tn_kind kind;
+    struct edge *edge;
+};
+
+static inline bool holds_references(tn_kind kind) { return kind <= TN_VALUE; }
+size_t width_of(tn_kind kind);
+struct slot slot_at(struct worker *w, struct ref ref, size_t index);
+struct content content_for(struct worker *w, tn_kind kind, struct ref target);
+struct ref check_word(struct worker *w, tn_kind kind, uint64_t word, struct edge edge);
+void put_word(struct worker *w, void *at, tn_kind kind, uint64_t word);
+struct ref read_slot(struct worker *w, struct slot slot);
+void write_slot(struct worker *w, struct slot slot, struct ref target);
+void init_slot(struct worker *w, struct slot slot, struct ref target);
+
+/* cells.c */
+void open_cells(struct worker *w);
+void close_cells(struct worker *w);
+struct ref read_cell(struct worker *w, struct cell *cell);
+void write_cell(struct worker *w, struct cell *cell, struct ref target);
+step_fn step_rebind, step_reattach;
+
+/* graph_steps.c */
+struct ref pick(struct worker *w);
+void place(struct worker *w, struct ref ref);
+struct ref new_small_object(struct worker *w);
+step_fn step_allocate, step_allocate_big, step_build, step_clone, step_link, step_swap, step_take,
+    step_wander, step_copy, step_fill, step_header, step_inspect;
+
+/* weak_steps.c. The first three are called under the holder's lock. */
+struct ref read_target(struct worker *w, struct ref holder);
+struct ref read_ephemeron_value(struct worker *w, struct ref holder);
+void let_go(struct worker *w, struct ref holder);
+size_t drain_queue(struct worker *w, bool revive);
+step_fn step_weak_new, step_weak_change, step_watch, step_drain;
+
+/* runtime_steps.c */
+struct ref read_owner(struct worker *w, struct ref instance);
+step_fn step_loader, step_instance, step_external, step_garbage, step_collect, step_start_cycle,
+    step_block, step_poll, step_nest, step_walk;
+
+/* audit.c. Only the calling thread runs. */
+void audit(struct worker *w);
+
+#endif
