@@ -106,15 +106,23 @@ void stack_overflow(scheme *s) {
     fail(s, UNBOUND, "stack overflow");
 }
 
+static size_t heap_reserve_bytes(tn_thread *t) {
+    tn_stats stats = {.size = sizeof stats};
+    tn_get_stats(t, &stats);
+    size_t bytes = stats.max_capacity / 16;
+    if (bytes > HEAP_RESERVE_BYTES) bytes = HEAP_RESERVE_BYTES;
+    /* G1 needs a whole free region, and gives an object of more than half a region its own. */
+    tn_flag region = {.size = sizeof region};
+    tn_flags_find(tn_heap_flags(tn_thread_heap(t)), "G1HeapRegionSize", &region);
+    return region.has_effect && region.number / 2 > bytes ? region.number / 2 : bytes;
+}
+
 /* Called where an error has been dealt with. */
 void restore_reserves(scheme *s) {
     if (s->sp < usual_stack_limit(s)) s->stack_limit = usual_stack_limit(s);
     tn_thread *t = s->thread;
     if (tn_handle_get(t, s->reserve)) return;
-    tn_stats stats = {.size = sizeof stats};
-    tn_get_stats(t, &stats);
-    size_t bytes = stats.max_capacity / 16;
-    if (bytes > HEAP_RESERVE_BYTES) bytes = HEAP_RESERVE_BYTES;
+    size_t bytes = heap_reserve_bytes(t);
     /* Keep the reserve only if as much again is free: the user may need to type (set! big #f). */
     tn_handle_set(t, s->reserve, tn_alloc_unfilled(t, s->types[BYTEVECTOR], bytes));
     if (!tn_alloc_unfilled(t, s->types[BYTEVECTOR], bytes)) tn_handle_set(t, s->reserve, NULL);

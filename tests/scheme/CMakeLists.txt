@@ -15,7 +15,7 @@ function(add_scheme_tests name flags)
         add_test(NAME scheme_${folder}_${name}
                  COMMAND ${here}/run.sh ${here}/${folder} $<TARGET_FILE:scheme>)
         set_tests_properties(scheme_${folder}_${name} PROPERTIES
-                             ENVIRONMENT "TENURE_OPTIONS=-Xmx16m ${flags}")
+                             ENVIRONMENT "TENURE_OPTIONS=-Xmx8m ${flags}")
     endforeach()
 endfunction()
 

@@ -42,6 +42,11 @@ echo '(define (forever n) (let ((a n) (b n) (c n) (d n) (e n) (f n)) (+ 1 (forev
       (display (guard (e (#t (error-object-message e))) (forever 0)))' >forever.scm
 check 0 'stack overflow' forever.scm
 
+# Small objects fill every region, and a global keeps them.
+echo "(define big '()) (do () (#f) (set! big (cons 1 big))) (set! big #f) 'alive" >hoard.scm
+[ "$(TENURE_OPTIONS='-XX:+UseG1GC -Xmx32m -XX:G1HeapRegionSize=4m' "$scheme" <hoard.scm 2>&1)" = \
+    $'error: out of memory\nalive' ]
+
 TENURE_OPTIONS=-XX:+NoSuchFlag "$scheme" first.scm 2>refused.txt && exit 1
 grep -q NoSuchFlag refused.txt
 if "$scheme" windows.scm >/dev/full 2>/dev/null; then echo "lost output went unreported"; exit 1; fi
