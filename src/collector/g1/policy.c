@@ -219,7 +219,9 @@ void tn_g1_rank_candidates(struct tn_g1 *g1) {
     struct tn_region_list *candidates = &g1->candidates;
     for (size_t i = 0; i < candidates->count; i++) {
         struct tn_region *region = candidates->regions[i];
+        tn_lock(&region->cards_lock); /* refinement runs beside the cycle */
         region->profit = (double)garbage_bytes(g1, region) / old_region_ns(g1, region);
+        tn_unlock(&region->cards_lock);
     }
     qsort(candidates->regions, candidates->count, sizeof *candidates->regions, by_profit);
     g1->least_old_per_pause =
