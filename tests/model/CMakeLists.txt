@@ -6,8 +6,12 @@ target_compile_options(model_test PRIVATE -fno-strict-aliasing)
 
 # Each collector gets seeds of its own, so that together they draw more combinations of flags.
 set(first_seed 100)
+set(seeds 4)
+if(TENURE_SANITIZE)
+    set(seeds 2)
+endif()
 foreach(collector IN ITEMS serial parallel cms g1)
     add_test(NAME model.${collector}
-             COMMAND model_test --collector ${collector} --seed ${first_seed} --seeds 3)
+             COMMAND model_test --collector ${collector} --seed ${first_seed} --seeds ${seeds})
     math(EXPR first_seed "${first_seed} + 100")
 endforeach()
