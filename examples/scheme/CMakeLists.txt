@@ -16,6 +16,5 @@ target_link_libraries(scheme PRIVATE tenure_static m)
 target_compile_options(scheme PRIVATE -Wno-missing-field-initializers)
 set_target_properties(scheme PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 
-# The interpreter's loops copy two or three words, and each instruction should keep its own jump.
-set_source_files_properties(vm.c PROPERTIES COMPILE_OPTIONS
-    "-fno-tree-vectorize;$<$<C_COMPILER_ID:GNU>:-fno-crossjumping;-fno-gcse>")
+# The interpreter's loops copy only two or three words.
+set_source_files_properties(vm.c PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

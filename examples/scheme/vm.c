@@ -3,6 +3,11 @@
  *
  * s->sp is brought up to date only before something that can allocate or fail. There is no
  * tn_poll(): with one thread, a collector that waits for the next allocation holds up nobody. */
+
+#ifndef __clang__
+#pragma GCC optimize("no-crossjumping", "no-gcse") /* each instruction keeps its own jump */
+#endif
+
 #include "scheme.h"
 
 static __attribute__((noreturn)) void cannot_call(scheme *s, value callee,
