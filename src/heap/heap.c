@@ -21,6 +21,10 @@ static void shade(void *heap, const tn_ref *objects, size_t count) {
     tn_marker_shade(&((tn_heap *)heap)->gc->cycle->marker, objects, count);
 }
 
+static void report_stopping(void *heap, uint64_t request_ns) {
+    tn_report_stopping(((tn_heap *)heap)->reporter, request_ns);
+}
+
 static void report_safepoint(void *heap, const struct tn_safepoint_record *safepoint) {
     tn_report_safepoint(((tn_heap *)heap)->reporter, safepoint);
 }
@@ -91,7 +95,7 @@ static bool init_objects(tn_heap *heap, struct tn_geometry geometry, const tn_co
 static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_config *config) {
     struct tn_collector *gc = heap->gc;
     tn_world_init(&gc->world, gc->flags, gc->probes, gc->memory.cards);
-    gc->world.hooks = (struct tn_world_hooks){heap, shade, report_safepoint};
+    gc->world.hooks = (struct tn_world_hooks){heap, shade, report_stopping, report_safepoint};
     gc->world.conservative = config->conservative_stacks;
     gc->world.compressed = config->compressed_references;
     tn_root_set_init(&gc->roots, &gc->world, &gc->memory);

@@ -50,6 +50,9 @@ bool tn_collect_concurrently(struct tn_mutator *m, enum tn_cause cause, bool wai
  * for it, such as "Java heap space". May collect. */
 void tn_out_of_memory(struct tn_mutator *m, tn_status status, const char *what, size_t bytes);
 
+/* For HeapDumpOnOutOfMemoryError. It leaves the thread's last error alone. May collect. */
+void tn_dump_on_first_out_of_memory(struct tn_mutator *m);
+
 /* Runs `inspect` at a safepoint, with every space parsable. It may use tn_each_heap_object(),
  * tn_roots_walk(), tn_each_pinned() and tn_metaspace_each_type(). May collect. */
 void tn_heap_inspect(struct tn_mutator *m, void (*inspect)(struct tn_collector *gc, void *context),

@@ -19,6 +19,8 @@ void tn_out_of_memory(struct tn_mutator *m, tn_status status, const char *what, 
     tn_heap *heap = tn_heap_of(m);
     tn_fail(&m->error, status, "OutOfMemoryError: %s (no room for %zu bytes; %s)", what, bytes,
             limit_of(status));
+    if (heap->flags.HeapDumpOnOutOfMemoryError && status != TN_ERROR_EXTERNAL_FULL)
+        tn_dump_on_first_out_of_memory(m);
     if (heap->flags.CrashOnOutOfMemoryError) tn_fatal("aborting due to %s", m->error.message);
     if (heap->flags.ExitOnOutOfMemoryError) {
         tn_report_line(heap->reporter, "Terminating due to %s", m->error.message);

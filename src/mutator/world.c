@@ -133,6 +133,8 @@ bool tn_world_try_stop(struct tn_world *world, struct tn_mutator *self, const ch
         yield_locked(world, self);
     }
     tn_unlock(&world->lock);
+    if (first && operation)
+        world->hooks.stopped(world->hooks.context, world->safepoint.span.start_ns);
     return first;
 }
 

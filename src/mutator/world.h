@@ -17,6 +17,7 @@
 struct tn_world_hooks {
     void *context;
     void (*shade)(void *context, const tn_ref *objects, size_t count);
+    void (*stopped)(void *context, uint64_t request_ns);
     void (*report)(void *context, const struct tn_safepoint_record *safepoint);
 };
 

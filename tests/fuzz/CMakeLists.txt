@@ -22,6 +22,7 @@ function(add_fuzzer name seeds)
 endfunction()
 
 add_fuzzer(flags ${PROJECT_SOURCE_DIR}/tests/flags/seeds tenure_internals)
+add_fuzzer(xlog ${PROJECT_SOURCE_DIR}/tests/report/seeds tenure_internals)
 if(TENURE_TOOL)
     add_fuzzer(log ${PROJECT_SOURCE_DIR}/tests/analyze/logs tenure_analyze)
     add_fuzzer(script ${PROJECT_SOURCE_DIR}/tests/run/scenarios tenure_script)
