@@ -5,7 +5,6 @@
 #include <string.h>
 #include <tenure/alloc.h>
 #include <tenure/roots.h>
-#include <tenure/thread.h>
 
 #include "heap/heap.h"
 #include "mutator/bulk.h"
@@ -147,7 +146,7 @@ static TN_ALWAYS_INLINE void *allocate(tn_thread *t, const tn_type *type, size_t
                                        bool zeroes_tail, bool may_collect) {
     struct tn_mutator *m = tn_mutator_of(t);
     if (!is_valid(m, type, length)) return NULL;
-    if (may_collect) tn_poll(t);
+    if (may_collect && TN_UNLIKELY(tn_load_relaxed(&t->poll))) tn_answer_poll(m);
     struct tn_request request = {.type = type,
                                  .length = length,
                                  .bytes = tn_bytes_for(type, length),

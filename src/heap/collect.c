@@ -96,6 +96,7 @@ static bool charge(struct tn_collector *gc, size_t bytes) {
 /* Owners of large buffers often die young, so the cheap collection comes first. */
 static bool charge_or_collect(struct tn_mutator *m, size_t bytes) {
     struct tn_collector *gc = tn_collector_of(m);
+    tn_stress_point(m);
     if (charge(gc, bytes)) return true;
     tn_collect(&m->fast, TN_COLLECT_YOUNG);
     if (charge(gc, bytes)) return true;

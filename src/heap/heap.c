@@ -1,6 +1,7 @@
 /* Creating and destroying a heap. */
 #include "heap/heap.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <tenure.h>
 
@@ -8,6 +9,7 @@
 #include "object/encoding.h"
 #include "os/clock.h"
 #include "report/report.h"
+#include "verify/stress.h"
 #include "verify/verify.h"
 
 #define DEFAULT_FRAME_BYTES (64 * TN_MB)
@@ -27,6 +29,12 @@ static void report_stopping(void *heap, uint64_t request_ns) {
 
 static void report_safepoint(void *heap, const struct tn_safepoint_record *safepoint) {
     tn_report_safepoint(((tn_heap *)heap)->reporter, safepoint);
+}
+
+static void stress(void *heap, struct tn_mutator *m) {
+    int saved_errno = errno;
+    tn_stress(((tn_heap *)heap)->gc, m, 0);
+    errno = saved_errno;
 }
 
 static void report_pause(void *heap, const struct tn_pause_record *pause) {
@@ -95,7 +103,8 @@ static bool init_objects(tn_heap *heap, struct tn_geometry geometry, const tn_co
 static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_config *config) {
     struct tn_collector *gc = heap->gc;
     tn_world_init(&gc->world, gc->flags, gc->probes, gc->memory.cards);
-    gc->world.hooks = (struct tn_world_hooks){heap, shade, report_stopping, report_safepoint};
+    gc->world.hooks = (struct tn_world_hooks){heap, shade, report_stopping, report_safepoint,
+                                              gc->memory.poisons ? stress : NULL};
     gc->world.conservative = config->conservative_stacks;
     gc->world.compressed = config->compressed_references;
     tn_root_set_init(&gc->roots, &gc->world, &gc->memory);

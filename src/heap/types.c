@@ -8,6 +8,7 @@
  * full collection, then one that clears soft references, then failure. */
 static bool allocate_metadata(struct tn_mutator *m, struct tn_metadata_request *request) {
     struct tn_metaspace *metaspace = &tn_collector_of(m)->metaspace;
+    tn_stress_point(m);
     enum tn_metaspace_result result = tn_metaspace_allocate(metaspace, request);
     request->may_pass_threshold = true;
     if (result == TN_METASPACE_AT_THRESHOLD &&

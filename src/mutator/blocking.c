@@ -47,11 +47,15 @@ static void yield(void *argument) {
     tn_world_yield(m->world, m);
 }
 
-void tn_poll_slow(tn_thread *t) {
-    struct tn_mutator *m = tn_mutator_of(t);
+void tn_answer_poll(struct tn_mutator *m) {
     int saved_errno = errno;
     if (!m->blocking.depth) tn_with_stack_view(m, yield, m);
     errno = saved_errno;
+}
+
+void tn_poll_slow(tn_thread *t) {
+    tn_answer_poll(tn_mutator_of(t));
+    tn_stress_point(tn_mutator_of(t));
 }
 
 static void stop_running(struct tn_mutator *m) {
@@ -89,6 +93,7 @@ static void call_blocked(void *argument) {
 void *tn_call_blocking(tn_thread *t, void *(*function)(void *), void *argument) {
     struct blocking_call call = {tn_mutator_of(t), function, argument, NULL};
     if (call.mutator->blocking.depth) return function(argument);
+    tn_stress_point(call.mutator);
     tn_with_stack_view(call.mutator, call_blocked, &call);
     return call.result;
 }
@@ -114,6 +119,7 @@ static bool stays_running(const struct tn_mutator *m) {
 
 void tn_blocking_enter(tn_thread *t) {
     struct tn_mutator *m = tn_mutator_of(t);
+    tn_stress_point(m);
     if (m->blocking.depth++) return;
     if (m->world->conservative) tn_with_stack_view(m, copy_stack, m);
     if (!stays_running(m)) stop_running(m);
@@ -170,6 +176,7 @@ void tn_blocking_discard(struct tn_mutator *m) {
 static void *lock_mutex(void *mutex) { return (void *)(intptr_t)pthread_mutex_lock(mutex); }
 
 int tn_mutex_lock(tn_thread *t, pthread_mutex_t *mutex) {
+    tn_stress_point(tn_mutator_of(t));
     int status = pthread_mutex_trylock(mutex);
     return status == EBUSY ? (int)(intptr_t)tn_call_blocking(t, lock_mutex, mutex) : status;
 }

@@ -79,6 +79,9 @@ static inline void *tn_keep_alive(struct tn_mutator *m, tn_ref object) {
 /* Gives up the TLAB, and returns the part of it that was not used. */
 struct tn_extent tn_tlab_retire(struct tn_mutator *m);
 
+/* Stops for a safepoint or answers a handshake, if one is wanted. Keeps errno. */
+void tn_answer_poll(struct tn_mutator *m);
+
 /* Calls `function` with the stack and registers of its callers in m->stack_view. */
 void tn_with_stack_view(struct tn_mutator *m, void (*function)(void *), void *argument);
 

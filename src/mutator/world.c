@@ -27,7 +27,7 @@ static void sync_locked(struct tn_world *world, struct tn_mutator *m) {
     m->fast.marking = world->marking;
     m->seen_handshake = world->handshakes;
     m->running = true;
-    tn_store_relaxed(&m->fast.poll, world->stopping);
+    tn_store_relaxed(&m->fast.poll, world->stopping || world->hooks.stress);
 }
 
 /* A waiter is counted as running by the thread that resumes the world, before it wakes. So it makes

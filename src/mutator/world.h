@@ -19,6 +19,7 @@ struct tn_world_hooks {
     void (*shade)(void *context, const tn_ref *objects, size_t count);
     void (*stopped)(void *context, uint64_t request_ns);
     void (*report)(void *context, const struct tn_safepoint_record *safepoint);
+    void (*stress)(void *context, struct tn_mutator *m); /* NULL unless a stress mode is on */
 };
 
 struct tn_world {
@@ -55,6 +56,12 @@ uint64_t tn_world_now_ns(const struct tn_world *world);
 /* `m` runs once it has been added, and until it is removed. */
 void tn_world_add(struct tn_world *world, struct tn_mutator *m);
 void tn_world_remove(struct tn_world *world, struct tn_mutator *m);
+
+/* At each point that may collect, other than an allocation: under a stress mode, it does. */
+static inline void tn_stress_point(struct tn_mutator *m) {
+    if (TN_UNLIKELY(m->world->hooks.stress) && !m->blocking.depth)
+        m->world->hooks.stress(m->world->hooks.context, m);
+}
 
 /* Start and stop running. Here and below, a NULL `self` is a collector thread. */
 void tn_world_join(struct tn_world *world, struct tn_mutator *self);

@@ -1,5 +1,5 @@
-/* ScavengeALot and FullGCALot. Under either, threads get no TLABs, so that every allocation comes
- * here first. */
+/* ScavengeALot and FullGCALot. Under either, threads get no TLABs and are always asked to poll, so
+ * that every point that may collect comes here first. */
 #ifndef TN_VERIFY_STRESS_H
 #define TN_VERIFY_STRESS_H
 
