@@ -119,7 +119,7 @@ static inline const struct primitive *as_primitive(value v) { return (void *)pay
 
 static inline bool is_a(scheme *s, value v, enum kind kind) {
     if (kind < STRING) return tag_of(v) == (enum tag)kind;
-    return tag_of(v) == TAG_OTHER && tn_type_of(s->thread, object_of(v)) == s->types[kind];
+    return tag_of(v) == TAG_OTHER && tn_is_a(s->thread, object_of(v), s->types[kind]);
 }
 
 static inline void *expect(scheme *s, value v, enum kind kind) {

@@ -88,6 +88,7 @@ typedef struct tn_thread {
     uintptr_t frame_top[2], frame_end[2]; /* [0] pointers, [1] values */
     uint8_t marking;                      /* stores must report the value they overwrite */
     uint8_t poll;                         /* the thread is asked to call tn_poll_slow() */
+    uint64_t type_bits;                   /* the bits of a header that say its type */
 } tn_thread;
 
 #define TN_CARD_SHIFT 9

@@ -53,6 +53,12 @@ TN_API const char *tn_type_name(const tn_type *type);
 TN_API void *tn_type_user(const tn_type *type);
 
 TN_API const tn_type *tn_type_of(tn_thread *t, const void *object);
+/* tn_type_of(t, object) == type, inline. Relaxed: these bits of a header never change. */
+TN_INLINE bool tn_is_a(tn_thread *t, const void *object, const tn_type *type) {
+    uint64_t header = __atomic_load_n(&((const tn_header *)object)->opaque, __ATOMIC_RELAXED);
+    return (header & t->type_bits) == type->header.opaque;
+}
+
 /* The number of elements; 0 for a type without a tail. */
 TN_API size_t tn_length(tn_thread *t, const void *object);
 /* The bytes that the object takes in the heap. */

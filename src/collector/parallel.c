@@ -80,7 +80,7 @@ static void collect_young(struct tn_collector *gc, enum tn_cause cause) {
 
 static void collect_full(struct tn_collector *gc, enum tn_cause cause, bool clears_soft) {
     if (gc->flags->ScavengeBeforeFullGC && cause != TN_CAUSE_ALLOCATION_FAILURE &&
-        cause != TN_CAUSE_STRESS)
+        cause != TN_CAUSE_FULL_GC_A_LOT)
         young_pause((struct parallel *)gc, cause);
     full_pause((struct parallel *)gc, cause, clears_soft);
 }

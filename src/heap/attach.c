@@ -31,6 +31,7 @@ static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
     m->attach_depth = 1;
     m->hash_state = tn_fetch_add(&heap->attachments, 1) << 40;
     snprintf(m->name, sizeof m->name, "%s", name ? name : "unnamed");
+    m->fast.type_bits = ~UINT64_C(0) << TN_TYPE_SHIFT;
     m->fast.compressed_base = gc->memory.model.compressed_base;
     for (int is_value = 0; is_value < 2; is_value++) {
         m->fast.frame_top[is_value] = tn_frames_bottom(m, is_value ? TN_VALUE : TN_POINTER);

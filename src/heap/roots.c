@@ -65,10 +65,11 @@ void *tn_weak_handle_get(tn_thread *t, const tn_weak_handle *handle) {
 
 void tn_weak_handle_free(tn_thread *t, tn_weak_handle *handle) { free_handle(t, handle); }
 
-static tn_roots *add_roots(tn_thread *t, const char *name, struct tn_roots roots) {
+static tn_roots *add_roots(tn_thread *t, const char *name, const struct tn_roots *roots) {
     name = name ? name : "unnamed";
-    if (!roots.callback && ((roots.kind != TN_POINTER && roots.kind != TN_VALUE) ||
-                            (uintptr_t)roots.slots % TN_WORD || (roots.count && !roots.slots))) {
+    if (!roots->callback &&
+        ((roots->kind != TN_POINTER && roots->kind != TN_VALUE) ||
+         (uintptr_t)roots->slots % TN_WORD || (roots->count && !roots->slots))) {
         tn_misuse(tn_mutator_of(t),
                   "roots \"%s\" must be aligned slots of kind TN_POINTER or TN_VALUE", name);
         return NULL;
@@ -78,18 +79,18 @@ static tn_roots *add_roots(tn_thread *t, const char *name, struct tn_roots roots
 
 tn_roots *tn_roots_add_range(tn_thread *t, const char *name, tn_kind kind, void *slots,
                              size_t count) {
-    return add_roots(t, name, (struct tn_roots){.kind = kind, .slots = slots, .count = count});
+    return add_roots(t, name, &(struct tn_roots){.kind = kind, .slots = slots, .count = count});
 }
 
 tn_roots *tn_roots_add_callback(tn_thread *t, const char *name, tn_roots_fn *callback,
                                 void *context) {
-    return add_roots(t, name, (struct tn_roots){.callback = callback, .context = context});
+    return add_roots(t, name, &(struct tn_roots){.callback = callback, .context = context});
 }
 
 tn_roots *tn_roots_add_code(tn_thread *t, const char *name, tn_kind kind, void *slots,
                             size_t count) {
     return add_roots(
-        t, name, (struct tn_roots){.kind = kind, .slots = slots, .count = count, .is_code = true});
+        t, name, &(struct tn_roots){.kind = kind, .slots = slots, .count = count, .is_code = true});
 }
 
 void tn_roots_changed(tn_thread *t, tn_roots *roots) {

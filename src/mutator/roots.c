@@ -53,15 +53,16 @@ static bool give_code_id(struct tn_root_set *set, struct tn_roots *roots) {
     return true;
 }
 
-struct tn_roots *tn_root_set_add(struct tn_root_set *set, const char *name, struct tn_roots roots) {
+struct tn_roots *tn_root_set_add(struct tn_root_set *set, const char *name,
+                                 const struct tn_roots *roots) {
     size_t name_bytes = strlen(name) + 1;
-    struct tn_roots *added = tn_calloc(set->world->probes, 1, sizeof roots + name_bytes);
+    struct tn_roots *added = tn_calloc(set->world->probes, 1, sizeof *roots + name_bytes);
     if (!added) return NULL;
-    *added = roots;
+    *added = *roots;
     memcpy(added->name, name, name_bytes);
     tn_lock(&set->lock);
-    bool ok = !roots.is_code || give_code_id(set, added);
-    if (ok) tn_list_append(roots.is_code ? &set->fresh_code : &set->registered, &added->link);
+    bool ok = !roots->is_code || give_code_id(set, added);
+    if (ok) tn_list_append(roots->is_code ? &set->fresh_code : &set->registered, &added->link);
     tn_unlock(&set->lock);
     if (ok) return added;
     free(added);

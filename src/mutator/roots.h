@@ -108,7 +108,8 @@ typedef bool tn_code_root_fn(void *context, tn_ref target, uint32_t code_id);
 void tn_code_roots_settle(struct tn_root_set *set, tn_code_root_fn *remember, void *context);
 
 /* NULL if there is no memory. */
-struct tn_roots *tn_root_set_add(struct tn_root_set *set, const char *name, struct tn_roots roots);
+struct tn_roots *tn_root_set_add(struct tn_root_set *set, const char *name,
+                                 const struct tn_roots *roots);
 void tn_root_set_remove(struct tn_root_set *set, struct tn_roots *roots);
 
 #endif

@@ -31,9 +31,9 @@ static void collect(void *argument) {
     const struct stress *stress = argument;
     struct tn_collector *gc = stress->gc;
     if (stress->full)
-        gc->ops->collect_full(gc, TN_CAUSE_STRESS, false);
+        gc->ops->collect_full(gc, TN_CAUSE_FULL_GC_A_LOT, false);
     else
-        gc->ops->collect_young(gc, TN_CAUSE_STRESS);
+        gc->ops->collect_young(gc, TN_CAUSE_SCAVENGE_A_LOT);
     if (stress->padding) pad_eden(gc, stress->padding);
 }
 

@@ -57,6 +57,7 @@ void tn_cms_initial_mark(struct tn_collector *gc) {
                    (struct tn_mark_scope){.extent = {g->old.bottom, g->old.reserved_end},
                                           .program_marks = true});
     cms->born_marked_bytes = 0;
+    cms->pacing.has_filled_since_cycle = false;
     cms->pacing.cycle_start_ns = cms->pacing.working_since_ns = pause.span.start_ns;
     g->fills_mod_union = true;
     tn_marker_use(marker, &gc->workers,

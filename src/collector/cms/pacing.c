@@ -75,7 +75,10 @@ static bool wants_cycle(const struct tn_cms *cms) {
     const struct tn_flags *flags = g->gc.flags;
     const struct tn_cms_pacing *p = &cms->pacing;
     double percent = 100 * (double)tn_space_used(&g->old) / (double)tn_space_capacity(&g->old);
-    if (percent > initiating_percent(flags) || is_short_of_room(g, 1)) return true;
+    if (percent > initiating_percent(flags)) return true;
+    /* The other reasons are predictions, which would go on holding for an idle program. */
+    if (!p->has_filled_since_cycle) return false;
+    if (is_short_of_room(g, 1)) return true;
     if (flags->UseCMSInitiatingOccupancyOnly) return false;
     if (g->old_has_grown) return true;
     if (!p->cycle_ns.samples) return percent >= (double)flags->CMSBootstrapOccupancy;

@@ -30,6 +30,7 @@ static bool sweep_more(struct tn_generations *g) {
 static void allocated(struct tn_generations *g, struct tn_extent objects) {
     struct tn_cms *cms = tn_cms_of(&g->gc);
     cms->pacing.filled_bytes += tn_extent_bytes(objects);
+    cms->pacing.has_filled_since_cycle = true;
     if (!g->fills_mod_union) return;
     tn_mark_range(&g->gc.memory, objects.start, objects.end, true);
     tn_cards_set(g->gc.memory.spare_cards, objects, TN_CARD_DIRTY);
