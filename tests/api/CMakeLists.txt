@@ -8,4 +8,7 @@ foreach(source IN LISTS suites)
     add_test(NAME api.${topic} COMMAND api_${program})
     set_tests_properties(api.${topic} PROPERTIES TIMEOUT 900)
 endforeach()
-set_tests_properties(api.scale PROPERTIES LABELS slow)
+# Under a sanitizer it takes smaller sizes.
+if(NOT TENURE_SANITIZE)
+    set_tests_properties(api.scale PROPERTIES LABELS slow)
+endif()

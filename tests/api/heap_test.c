@@ -1,9 +1,7 @@
 /* Creating and destroying heaps, asking for collections, and watching them. */
-#include <malloc.h>
 #include <stdlib.h>
 
 #include "support/objects.h"
-#include "support/process.h"
 
 /* Creates a heap for just long enough to ask about it. */
 static tn_stats stats_with(tn_config config) {
@@ -56,44 +54,6 @@ static void bad_configurations_are_refused(struct fixture *f) {
         assert_true(error.message[0]);
     }
     assert_null(tn_heap_create("-Xmx", NULL));
-}
-
-/* Leaves one of everything for tn_heap_destroy() to free, and a cycle under way. */
-static void live_briefly(struct fixture *f) {
-    static void *slots[2];
-    tn_thread *t = start(f, "-Xmx8m -XX:-UseTransparentHugePages");
-    TN_FRAME(t, r, node *list; tn_queue *queue;);
-    r->list = new_list(f, t, 100);
-    r->queue = tn_queue_new(t);
-    REQUIRE(tn_handle_new(t, r->list) && tn_weak_handle_new(t, r->list) && tn_pin(t, r->list));
-    REQUIRE(tn_roots_add_range(t, "range", TN_POINTER, slots, 1));
-    REQUIRE(tn_roots_add_code(t, "code", TN_POINTER, slots + 1, 1));
-    REQUIRE(tn_reference_new(t, TN_FINAL, r->list, r->queue, NULL));
-    REQUIRE(tn_ephemeron_new(t, r->list, NULL) && define_in_new_loader(t, r->list));
-    REQUIRE(tn_external_reserve(t, r->list, 1));
-    tn_collect(t, TN_COLLECT_YOUNG);
-    tn_collect(t, TN_COLLECT_START_CYCLE);
-}
-
-/* A leak of one block, page, mapping or thread in each round exceeds these margins. Sanitizers keep
- * memory of their own, and AddressSanitizer checks for leaks at exit. */
-static void a_thousand_heaps_leak_nothing(struct fixture *f) {
-    const int warm_up = 10, rounds = SANITIZED ? 50 : 1000;
-    size_t allocated = 0, virtual = 0, mappings = 0, threads = 0;
-    mallopt(M_ARENA_MAX, 1); /* an arena reserves 64 MB, whenever threads happen to contend */
-    for (int i = -warm_up; i < rounds; i++) {
-        if (i == 0) {
-            virtual = virtual_bytes(), mappings = mapping_count(), threads = thread_count();
-            allocated = mallinfo2().uordblks;
-        }
-        live_briefly(f);
-        stop(f);
-    }
-    assert_in_range(thread_count(), 1, threads + 4); /* the kernel may still count joined ones */
-    if (SANITIZED) return;
-    assert_in_range(mallinfo2().uordblks, 0, allocated + 24 * KB);
-    assert_in_range(virtual_bytes(), 0, virtual + 2 * MB);
-    assert_in_range(mapping_count(), 0, mappings + 16);
 }
 
 static void keep_collecting(struct fixture *f, tn_thread *t, size_t index, void *context) {
@@ -243,8 +203,8 @@ static void a_walk_visits_each_object_once(struct fixture *f) {
 }
 
 SUITE(TEST_ON(G1, later_sources_of_flags_win), TEST_ON(G1, bad_configurations_are_refused),
-      TEST(a_thousand_heaps_leak_nothing), TEST(two_heaps_run_side_by_side),
-      TEST(each_request_runs_its_kind_of_collection), TEST(explicit_collections_can_be_disabled),
+      TEST(two_heaps_run_side_by_side), TEST(each_request_runs_its_kind_of_collection),
+      TEST(explicit_collections_can_be_disabled),
       TEST_ON(CMS | G1, explicit_collections_can_be_concurrent), TEST(statistics_and_events_add_up),
       TEST(an_older_program_gets_only_the_statistics_it_knows),
       TEST(the_listener_can_be_removed_and_the_log_redirected),

@@ -295,31 +295,6 @@ static void an_ephemeron_can_be_changed_while_its_key_lives(struct fixture *f) {
     assert_int_equal(tn_ephemeron_get_value(t, r->value), 0);
 }
 
-/* Each value is the next key. They are scattered over the table, so that passes over it in any
- * order would take quadratic time, and never end. */
-static void a_chain_of_a_million_ephemerons_resolves(struct fixture *f) {
-    const size_t count = SANITIZED ? 100000 : 1000000, stride = 61803;
-    tn_thread *t = start(f, "-Xmx512m -Xmn320m -XX:SurvivorRatio=1");
-    TN_FRAME(t, r, vector *table; node *first, *key;);
-    r->table = new_vector(f, t, count);
-    r->first = r->key = new_node(f, t, 0);
-    for (size_t i = 0; i < count; i++) {
-        node *next = new_node(f, t, (long)i + 1);
-        tn_ephemeron *e = tn_ephemeron_new(t, r->key, next);
-        TN_SET(t, r->table, items[i * stride % count], e);
-        r->key = tn_ephemeron_get(t, e);
-    }
-    tn_weak_handle *last = tn_weak_handle_new(t, r->key);
-    r->key = NULL;
-    tn_collect(t, TN_COLLECT_YOUNG);
-    tn_collect(t, TN_COLLECT_FULL);
-    if (f->collector & (CMS | G1)) tn_collect(t, TN_COLLECT_CONCURRENT);
-    assert_int_equal(value_of(tn_weak_handle_get(t, last)), count);
-    r->first = NULL;
-    tn_collect(t, TN_COLLECT_CONCURRENT);
-    for (size_t i = 0; i < count; i++) REQUIRE(!tn_ephemeron_key(t, r->table->items[i]));
-}
-
 /* A lookup makes a dying entry strong again, in any phase of a cycle. */
 static void weak_handles_make_an_intern_table(struct fixture *f) {
     enum { SYMBOLS = 5000, KEPT = 500 };
@@ -356,4 +331,4 @@ SUITE(TEST(weak_things_follow_a_live_object_and_drop_a_dead_one),
       TEST(an_idle_soft_reference_outlives_one_collection),
       TEST(soft_references_stay_until_memory_runs_out), TEST(a_soft_cache_never_runs_out_of_memory),
       TEST(an_ephemeron_can_be_changed_while_its_key_lives),
-      TEST(a_chain_of_a_million_ephemerons_resolves), TEST(weak_handles_make_an_intern_table))
+      TEST(weak_handles_make_an_intern_table))
