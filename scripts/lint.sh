@@ -13,8 +13,9 @@ if [[ ${1:-} == --fix-format ]]; then
 fi
 
 format() { files '*.c' '*.h' '*.cpp' | xargs -0 clang-format --dry-run --Werror; }
+# One file at a time: given several, clang-tidy 14 mixes up their va_list functions.
 tidy() {
-    files '*.c' '*.cpp' | xargs -0 -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2>&1 |
+    files '*.c' '*.cpp' | xargs -0 -P "$(nproc)" -n 1 clang-tidy -p build --quiet 2>&1 |
         sed -E '/^[0-9]+ warnings? generated/d'
 }
 shell() { files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR; }

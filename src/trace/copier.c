@@ -167,6 +167,7 @@ static TN_ALWAYS_INLINE tn_ref copy(struct tn_copier *w, tn_ref object, uint64_t
 /* A slot may come here twice, also on two workers at once; they store the same value. */
 static TN_ALWAYS_INLINE void evacuate_slot(struct tn_copier *w, tn_slot slot, tn_ref object,
                                            bool shared) {
+    if (!object) __builtin_unreachable(); /* only a slot that refers into the heap is pushed */
     unsigned attributes = tn_attributes_at(&w->memory, object);
     if (attributes & TN_IN_PLACE) {
         promote_in_place(w, object, shared);

@@ -152,14 +152,14 @@ uintptr_t tn_region_old_top(const struct tn_region *region);
 struct tn_extent tn_region_occupied(const struct tn_g1 *g1, const struct tn_region *region);
 
 /* remember.c */
-void tn_g1_remember(void *g1, uintptr_t slot, tn_ref target);
-bool tn_g1_remember_code(void *g1, tn_ref target, uint32_t code_id);
+void tn_g1_remember(void *policy, uintptr_t slot, tn_ref target);
+bool tn_g1_remember_code(void *policy, tn_ref target, uint32_t code_id);
 /* Hands the region's sets to the pause: to the spare card table, and to the fresh code roots. */
 void tn_g1_merge_sets(struct tn_g1 *g1, struct tn_region *region);
 /* Adds the references from a range of an old region to the remembered sets. Returns whether it has
  * any to young objects. */
 bool tn_g1_remember_range(struct tn_g1 *g1, struct tn_extent range);
-void tn_g1_refine(void *g1);
+void tn_g1_refine(void *argument);
 bool tn_g1_remembers_slot(struct tn_collector *gc, uintptr_t slot, tn_ref target);
 bool tn_g1_remembers_code(struct tn_collector *gc, uint32_t code_id, tn_ref target);
 
