@@ -8,7 +8,8 @@
 /* ---- Frames: a function's own roots ---- */
 
 /* Says that frame memory (tn_config.frame_bytes) has run out and aborts, as a full C stack does.
- * A runtime that recurses on its users' behalf asks tn_frame_room() first. */
+ * A runtime that recurses on its users' behalf asks tn_frame_room() first, and leaves 64 bytes for
+ * the library's own calls. */
 TN_API __attribute__((noreturn)) void tn_frame_overflow(tn_thread *t);
 
 /* Zeroed slots of `kind`, TN_POINTER or TN_VALUE, that never move. `bytes` is a multiple of 8. */

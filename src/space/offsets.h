@@ -1,24 +1,19 @@
 /* The block offset table finds objects by address.
  *
  * Invariant [offsets]: for each card that starts below the top of an old space, the entry is the
- * distance in words back to the start of some object, from which a walk reaches the card. It is
- * the nearest such object, except within a hole that has since been split. Young spaces keep
- * entries only if memory->young_offsets, and only to the start of each allocation buffer. */
+ * distance in words back to the start of the object or filler that covers its first word. Young
+ * spaces keep entries only if memory->young_offsets, and those may lead further back: to the start
+ * of the allocation buffer. */
 #ifndef TN_SPACE_OFFSETS_H
 #define TN_SPACE_OFFSETS_H
 
 #include "space/memory.h"
 
-/* Points the cards that start in [first, end) at `object`. */
-static TN_ALWAYS_INLINE void tn_offsets_point(const struct tn_memory *memory, tn_ref object,
-                                              uintptr_t first, uintptr_t end) {
-    for (uintptr_t card = tn_align_up(first, TN_CARD_BYTES); card < end; card += TN_CARD_BYTES)
-        memory->offsets[card >> TN_CARD_SHIFT] = (uint32_t)((card - object) / TN_WORD);
-}
-
+/* Points the cards that start in [object, end) at `object`. */
 static TN_ALWAYS_INLINE void tn_offsets_record(const struct tn_memory *memory, tn_ref object,
                                                uintptr_t end) {
-    tn_offsets_point(memory, object, object, end);
+    for (uintptr_t card = tn_align_up(object, TN_CARD_BYTES); card < end; card += TN_CARD_BYTES)
+        memory->offsets[card >> TN_CARD_SHIFT] = (uint32_t)((card - object) / TN_WORD);
 }
 
 /* An object that starts at or before the card of `address`. */

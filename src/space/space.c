@@ -70,8 +70,8 @@ static void add_hole(struct tn_space *space, struct tn_extent range) {
     space->hole_bytes += bytes;
 }
 
-/* Takes the front of the hole at `*link`. Entries inside the rest still lead to the front, which
- * keeps Invariant [offsets]; only the last, which a neighbour shares, is worth correcting. */
+/* Takes the end of the hole at `*link`. The rest keeps its start, so its offset entries stay true.
+ */
 static void split_hole(struct tn_space *space, struct tn_hole **link, size_t most,
                        struct tn_extent *taken) {
     struct tn_hole *hole = *link;
@@ -79,13 +79,10 @@ static void split_hole(struct tn_space *space, struct tn_hole **link, size_t mos
     *link = hole->next;
     if (!space->holes[class_of(bytes)]) space->classes_in_use &= ~tn_bit(class_of(bytes));
     space->hole_bytes -= bytes;
-    *taken = (struct tn_extent){(uintptr_t)hole, (uintptr_t)hole + tn_min(bytes, most)};
+    uintptr_t end = (uintptr_t)hole + bytes;
+    *taken = (struct tn_extent){end - tn_min(bytes, most), end};
     tn_memory_unpoison(space->memory, taken->start, taken->end);
-
-    struct tn_extent rest = {taken->end, taken->start + bytes};
-    add_hole(space, rest);
-    tn_offsets_point(space->memory, rest.start, tn_max(rest.start, rest.end - TN_CARD_BYTES),
-                     rest.end);
+    add_hole(space, (struct tn_extent){(uintptr_t)hole, taken->start});
 }
 
 /* The smallest class of which every hole has `bytes`. */

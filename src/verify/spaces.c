@@ -31,12 +31,15 @@ static uintptr_t check_header(const struct tn_verifier *v, tn_ref object, tn_ref
 
 /* Invariant [offsets]. `starts` has fillers too at this point. */
 static void check_offsets(const struct tn_verifier *v, struct tn_extent occupied) {
-    if (tn_attributes_at(v->memory, occupied.start) & TN_YOUNG && !v->memory->young_offsets) return;
+    bool young = tn_attributes_at(v->memory, occupied.start) & TN_YOUNG;
+    if (young && !v->memory->young_offsets) return;
     for (uintptr_t card = occupied.start; card < occupied.end; card += TN_CARD_BYTES) {
         tn_ref object = tn_offsets_lookup(v->memory, card);
-        if (object < occupied.start || !tn_verifier_is_object(v, object))
-            tn_fatal("%s: the block offset of the card at %p leads to %p, where no object starts",
-                     v->when, (void *)card, (void *)object);
+        if (object < occupied.start || !tn_verifier_is_object(v, object) ||
+            (!young && tn_object_end(&v->memory->model, object) <= card))
+            tn_fatal(
+                "%s: the block offset of the card at %p leads to %p, which is not the object there",
+                v->when, (void *)card, (void *)object);
     }
 }
 

@@ -1,3 +1,8 @@
+# These run what they compile.
+if(CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(compile ${CMAKE_C_COMPILER} -I${PROJECT_SOURCE_DIR}/include $<TARGET_FILE:tenure_static> -pthread -lm)
 if(TENURE_SANITIZE)
