@@ -14,6 +14,7 @@ struct ref_list {
 struct trace {
     struct worker *w;
     bool exact;
+    uint64_t pauses; /* so far, when an exact audit's full collection ended */
     struct ref_list unscanned, holders;
     size_t objects, bytes, external_bytes, loaders;
 };
@@ -106,6 +107,18 @@ static bool count_model_object(void *context, void *object) {
     return true;
 }
 
+static tn_stats stats_of(struct worker *w) {
+    tn_stats stats = {.size = sizeof stats};
+    tn_get_stats(w->t, &stats);
+    return stats;
+}
+
+/* A cycle may start by itself after the full collection, and is free to clear soft references that
+ * the audit has followed. Its pauses are the only way in which the heap can change meanwhile. */
+static bool is_undisturbed(const struct trace *trace) {
+    return stats_of(trace->w).pauses == trace->pauses;
+}
+
 static void check_holders_settled(struct trace *trace) {
     for (size_t i = 0; i < trace->holders.count; i++) {
         struct mirror *m = mirror_of(trace->w, trace->holders.items[i].id);
@@ -118,23 +131,27 @@ static void check_holders_settled(struct trace *trace) {
 
 static void check_nothing_dead_is_left(struct trace *trace) {
     struct worker *w = trace->w;
+    struct trace left = {.w = w};
+    tn_heap_walk(w->t, count_model_object, &left);
+    if (!is_undisturbed(trace)) return;
     check_holders_settled(trace);
-    tn_stats stats = {.size = sizeof stats};
-    tn_get_stats(w->t, &stats);
+    tn_stats stats = stats_of(w);
     EXPECT(stats.external_bytes == trace->external_bytes, "%zu external bytes, not %zu",
            stats.external_bytes, trace->external_bytes);
     size_t loaders = RELAXED_GET(w->world->loaders) - stats.unloaded_loaders;
     EXPECT(loaders == trace->loaders, "%zu loaders are left, not %zu", loaders, trace->loaders);
-    struct trace left = {.w = w};
-    tn_heap_walk(w->t, count_model_object, &left);
     EXPECT(left.objects == trace->objects, "the heap has %zu objects, but %zu are reachable",
            left.objects, trace->objects);
 }
 
-static void trace_graph(struct worker *w, bool exact) {
+/* `pauses` is 0, or their number so far if the last was a full collection: the audit is then exact.
+ */
+static void trace_graph(struct worker *w, uint64_t pauses) {
+    bool exact = pauses;
     struct ref *items = malloc(2 * MIRROR_COUNT * sizeof *items);
     EXPECT(items, "no memory for an audit");
-    struct trace trace = {w, exact, .unscanned = {items, 0}, .holders = {items + MIRROR_COUNT, 0}};
+    struct trace trace = {w, exact, pauses, .unscanned = {items, 0},
+                          .holders = {items + MIRROR_COUNT, 0}};
     w->world->audit++;
     reach_roots(&trace);
     for (size_t followed = 0; trace.unscanned.count;) {
@@ -162,12 +179,15 @@ static void release_unreached(struct worker *w) {
 
 void audit(struct worker *w) {
     drain_queue(w, true); /* what waits there is live, and must not pile up uncounted */
-    trace_graph(w, false);
+    trace_graph(w, 0);
     if (w->world->plan->exact_fulls && one_in(&w->dice, 4)) {
         /* What was in the queue lived through the collection, and must die in another. */
-        do tn_collect(w->t, TN_COLLECT_FULL);
-        while (drain_queue(w, false));
-        trace_graph(w, true);
+        uint64_t pauses;
+        do {
+            tn_collect(w->t, TN_COLLECT_FULL);
+            pauses = stats_of(w).pauses;
+        } while (drain_queue(w, false));
+        trace_graph(w, pauses);
     }
     release_unreached(w);
 }
