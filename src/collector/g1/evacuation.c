@@ -138,7 +138,10 @@ static void reclaim_humongous(struct tn_g1 *g1) {
         if (region->state != TN_REGION_HUMONGOUS ||
             !(tn_attributes_at(&g1->gc.memory, region->humongous) & TN_UNREACHED))
             continue;
-        /* It may still be gray; without its mark limit, the marker passes it by. */
+        /* It may still be gray; without its mark limit, the marker passes it by. So the edge to
+         * its type takes the SATB step here: Invariant [owner]. */
+        const tn_ref *owner = tn_layout_of(&g1->gc.memory.model, region->humongous)->owner;
+        if (owner && g1->gc.world.marking) tn_marker_shade(&g1->cycle.marker, owner, 1);
         tn_marks_clear(&g1->gc.memory, region->humongous, *tn_mark_limit(g1, region));
         tn_region_release(g1, region, TN_REGION_FREE);
     }
