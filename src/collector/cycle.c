@@ -34,6 +34,7 @@ void tn_cycle_destroy(struct tn_cycle *cycle) {
     tn_world_join(world, NULL);
     tn_at_safepoint(world, NULL, NULL, close_cycle, cycle);
     tn_world_leave(world, NULL);
+    tn_breakpoint_set(cycle->gc->probes, TN_AT_NOTHING); /* a thread that is held cannot end */
     tn_service_stop(&cycle->thread);
     tn_workers_destroy(&cycle->workers);
     tn_marker_destroy(&cycle->marker);
