@@ -1,0 +1,13 @@
+# Tests that reach past the public API. Each *_test.c is a suite.
+add_library(test_probes STATIC probes.c scene.c)
+target_link_libraries(test_probes PUBLIC test_support tenure_internals)
+
+file(GLOB suites CONFIGURE_DEPENDS *_test.c)
+foreach(source IN LISTS suites)
+    cmake_path(GET source STEM program)
+    string(REGEX REPLACE "_test$" "" topic ${program})
+    add_executable(internal_${program} ${source})
+    target_link_libraries(internal_${program} PRIVATE test_probes)
+    add_test(NAME internal.${topic} COMMAND internal_${program})
+    set_tests_properties(internal.${topic} PROPERTIES TIMEOUT 900)
+endforeach()
