@@ -19,3 +19,6 @@ foreach(collector IN ITEMS Serial Parallel ConcMarkSweep G1)
     set_tests_properties(docs_guide_${collector} PROPERTIES ENVIRONMENT
         "TENURE_OPTIONS=-XX:+Use${collector}GC -XX:+ScavengeALot -XX:+VerifyBeforeGC")
 endforeach()
+
+add_test(NAME docs_debugging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/debugging.sh
+         ${PROJECT_SOURCE_DIR}/docs/debugging.md ${compile})
