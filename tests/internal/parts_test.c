@@ -1,5 +1,6 @@
-/* The collector's containers, each alone. A heap lends them its address range. */
+/* The collector's smaller parts. A heap lends them its address range. */
 #include "collector/g1/key_set.h"
+#include "collector/generations.h"
 #include "internal/probes.h"
 
 #define WORKERS 3
@@ -75,6 +76,48 @@ static void a_key_set_coarsens_and_forgets_nothing(struct fixture *f) {
     assert_false(tn_key_set_has(&set, 1000));
 }
 
-SUITE(TEST_ON(G1, each_task_runs_exactly_once),
+static void holes_are_split_and_then_joined_by_a_sweep(struct fixture *f) {
+    start(f, "");
+    struct tn_space *old = &tn_generations_of(f->heap->gc)->old;
+    struct tn_extent all, part;
+    assert_true(tn_space_take(old, 8 * KB, 8 * KB, &all));
+    tn_space_give_back(old, (struct tn_extent){all.start, all.start + KB});
+    tn_space_give_back(old, (struct tn_extent){all.start + KB, all.start + 2 * KB});
+    assert_false(tn_space_take_hole(old, 2 * KB, 2 * KB, &part));
+    assert_true(tn_space_take_hole(old, 256, 256, &part));
+    assert_int_equal(old->hole_bytes, 2 * KB - 256);
+
+    tn_mark_range(old->memory, all.start + 4 * KB, all.start + 5 * KB, false);
+    tn_space_sweep_all(old);
+    assert_int_equal(old->top, all.start + 5 * KB);
+    assert_true(tn_space_take_hole(old, 4 * KB, 4 * KB, &part));
+    assert_int_equal(part.start, all.start);
+    assert_int_equal(old->hole_bytes, 0);
+}
+
+static void the_compactor_slides_around_pins(struct fixture *f) {
+    tn_thread *t = start_steered(f, POISON);
+    TN_FRAME(t, r, vector *all;);
+    r->all = new_ballast(f, t, 2 * MB);
+    tn_collect(t, TN_COLLECT_FULL);
+    void *before[128];
+    for (size_t i = 0; i < COUNT_OF(before); i++) {
+        before[i] = r->all->items[i];
+        if (i % 2) TN_SET(t, r->all, items[i], NULL);
+        if (i % 32 == 16) assert_true(tn_pin(t, before[i]));
+    }
+    tn_collect(t, TN_COLLECT_FULL);
+    size_t moved = 0;
+    for (size_t i = 0; i < COUNT_OF(before); i += 2) {
+        const bytes *b = r->all->items[i];
+        if (i % 32 == 16) assert_ptr_equal(b, before[i]);
+        assert_int_equal(b->items[0] + b->items[b->array.length - 1], 2);
+        moved += b != before[i];
+    }
+    assert_true(moved > 0);
+}
+
+SUITE(TEST_ON(CMS, holes_are_split_and_then_joined_by_a_sweep),
+      TEST(the_compactor_slides_around_pins), TEST_ON(G1, each_task_runs_exactly_once),
       TEST_ON(G1, the_gray_set_gives_each_object_once_lowest_first),
       TEST_ON(G1, a_key_set_coarsens_and_forgets_nothing))
