@@ -68,7 +68,7 @@ static void collect_old(struct tn_cms *cms, struct tn_pause_record *pause, bool 
         cms->sweeps_since_compaction++;
     }
     tn_resize_generations(g, pause);
-    g->old_has_grown = false;
+    g->old_has_grown = cms->pacing.has_filled_since_cycle = false;
 }
 
 static void collect_full(struct tn_collector *gc, enum tn_cause cause, bool clears_soft) {

@@ -18,7 +18,7 @@ struct tn_cms_pacing {
     struct tn_average cycle_ns, young_interval_ns, fill_bytes_per_ns;
     uint64_t last_young_ns, cycle_start_ns;
     size_t filled_bytes;         /* since the last young pause; under the old lock */
-    bool has_filled_since_cycle; /* began; likewise */
+    bool has_filled_since_cycle; /* or full collection; likewise */
     unsigned duty_cycle;
     bool may_lower_duty;
     uint64_t working_since_ns;
