@@ -1,6 +1,8 @@
 #include "internal/scene.h"
 
-#define SPACING 170 /* so that each list has a card of its own */
+/* Gives each list a card of its own, and makes their vector humongous under G1. Verifying that at
+ * every pause is too slow under a sanitizer. */
+#define SPACING (SANITIZED ? 2 : 170)
 
 void renew_lists(struct fixture *f, struct scene *scene, size_t stride) {
     tn_thread *t = f->t;

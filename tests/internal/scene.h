@@ -6,11 +6,11 @@
 #include "internal/probes.h"
 
 #define SCENE_LISTS 400
-#define SCENE_LIST_LENGTH 20
+#define SCENE_LIST_LENGTH 4
 
 /* Every member is a root: put it in a TN_FRAME. */
 struct scene {
-    vector *lists; /* humongous under G1; each list is also the key of an ephemeron in `other` */
+    vector *lists; /* each list is also the key of an ephemeron in `other` */
     tn_queue *queue;
     node *pinned;
 };
