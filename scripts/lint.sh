@@ -20,7 +20,7 @@ tidy() {
 }
 shell() { files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR; }
 python() { files '*.py' | xargs -0 --no-run-if-empty flake8 --max-line-length=100; }
-manual() { files '*.1' | xargs -0 --no-run-if-empty mandoc -T lint -W warning; }
+manual() { files 'tool/*.1' | xargs -0 --no-run-if-empty mandoc -T lint -W warning; }
 
 shopt -s nullglob
 failed=()

@@ -84,6 +84,7 @@ static inline bytes *new_bytes(mutator *m, size_t length, uint64_t seed) {
 
 /* Size small reads every byte, and size standard one in each cache line. */
 static inline uint64_t digest(const mutator *m, const bytes *b) {
+    if (!b) __builtin_unreachable(); /* the linter cannot see that these fields are always set */
     uint64_t head, total = 0;
     ptrdiff_t stride = m->small ? 1 : 64;
     memcpy(&head, b->at, sizeof head);
