@@ -21,7 +21,7 @@ skip() {
 
 # need_tool VARIABLE TOOL
 need_tool() {
-    [[ -x ${!1:-}/bin/$2 ]] || skip "set $1 to a JDK that has $2"
+    [[ -n ${!1:-} && -x ${!1}/bin/$2 ]] || skip "set $1 to a JDK that has $2"
 }
 
 # dump_all: a dump under each collector and one of a conservative heap, as NAME.hprof, with the
