@@ -35,6 +35,7 @@ bool tn_regions_init(struct tn_g1 *g1) {
 }
 
 void tn_regions_destroy(struct tn_g1 *g1) {
+    if (!g1->regions) return;
     TN_EACH_REGION (region, g1) {
         tn_key_set_clear(&region->remembered_cards);
         tn_key_set_clear(&region->code_roots);
