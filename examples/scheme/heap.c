@@ -12,22 +12,13 @@
 #define STACK_RESERVE_SLOTS ((size_t)1 << 18)
 #define HEAP_RESERVE_BYTES ((size_t)1 << 20)
 
-static const tn_type *define_with_tail(tn_thread *t, const char *name, size_t offset, tn_kind kind,
-                                       size_t element_size) {
-    const tn_field element = {"element", 0, kind};
-    return tn_define(t, &(tn_type_spec){.spec_size = sizeof(tn_type_spec),
-                                        .name = name,
-                                        .size = offset,
-                                        .element_size = element_size,
-                                        .element_fields = &element,
-                                        .element_field_count = 1});
-}
-
 static void define_types(scheme *s) {
     typedef struct pair pair;
     typedef struct flonum flonum;
     typedef struct box box;
     typedef struct port port;
+    typedef struct closure closure;
+    typedef struct symbol symbol;
     tn_thread *t = s->thread;
     s->types[PAIR] = TN_DEFINE(t, pair, TN_VAL(pair, car), TN_VAL(pair, cdr));
     s->types[FLONUM] = TN_DEFINE(t, flonum, TN_F64(flonum, number));
@@ -37,10 +28,9 @@ static void define_types(scheme *s) {
     s->types[RECORD] = tn_define_array(t, "record", TN_VALUE);
     s->types[STRING] = tn_define_array(t, "string", TN_INT32);
     s->types[BYTEVECTOR] = tn_define_array(t, "bytevector", TN_INT8);
-    s->types[CLOSURE] =
-        define_with_tail(t, "closure", offsetof(struct closure, captured), TN_VALUE, sizeof(value));
+    s->types[CLOSURE] = TN_DEFINE_WITH_TAIL(t, closure, captured, TN_VALUE, TN_I64(closure, code));
     s->types[SYMBOL] =
-        define_with_tail(t, "symbol", offsetof(struct symbol, chars), TN_INT32, sizeof(wchar_t));
+        TN_DEFINE_WITH_TAIL(t, symbol, chars, TN_INT32, TN_FIELD(symbol, redefined, TN_INT8));
     for (int kind = PAIR; kind < KIND_COUNT; kind++)
         if (!s->types[kind]) out_of_memory(s);
 }

@@ -27,18 +27,29 @@ typedef struct tn_type_spec {
     void *user;
 } tn_type_spec;
 
-/* All three return NULL for a malformed type or a full metaspace. May collect. */
+/* All four return NULL for a malformed type or a full metaspace. May collect. */
 TN_API const tn_type *tn_define(tn_thread *t, const tn_type_spec *spec);
 TN_API const tn_type *tn_define_record(tn_thread *t, const char *name, size_t size,
                                        const tn_field *fields, size_t field_count);
 /* A tn_array followed by elements of one kind. */
 TN_API const tn_type *tn_define_array(tn_thread *t, const char *name, tn_kind element);
+/* The same, with fields in between. */
+TN_API const tn_type *tn_define_with_tail(tn_thread *t, const char *name, size_t tail_offset,
+                                          tn_kind element, const tn_field *fields,
+                                          size_t field_count);
 
 /* TN_DEFINE(t, node, TN_REF(node, left), TN_I64(node, value)) */
 #define TN_DEFINE(t, T, ...)                                                                  \
     __extension__({                                                                           \
         const tn_field tn_fields_[] = {__VA_ARGS__};                                          \
         tn_define_record(t, #T, sizeof(T), tn_fields_, sizeof tn_fields_ / sizeof(tn_field)); \
+    })
+/* TN_DEFINE_WITH_TAIL(t, closure, captured, TN_VALUE, TN_REF(closure, code)) */
+#define TN_DEFINE_WITH_TAIL(t, T, tail, element, ...)                      \
+    __extension__({                                                        \
+        const tn_field tn_fields_[] = {__VA_ARGS__};                       \
+        tn_define_with_tail(t, #T, offsetof(T, tail), element, tn_fields_, \
+                            sizeof tn_fields_ / sizeof(tn_field));         \
     })
 #define TN_FIELD(T, member, kind) \
     { #member, offsetof(T, member), kind }

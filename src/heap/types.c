@@ -44,13 +44,20 @@ const tn_type *tn_define_record(tn_thread *t, const char *name, size_t size, con
                                         .field_count = field_count});
 }
 
-const tn_type *tn_define_array(tn_thread *t, const char *name, tn_kind element) {
+const tn_type *tn_define_with_tail(tn_thread *t, const char *name, size_t tail_offset,
+                                   tn_kind element, const tn_field *fields, size_t field_count) {
     return tn_define(t, &(tn_type_spec){.spec_size = sizeof(tn_type_spec),
                                         .name = name,
-                                        .size = sizeof(tn_array),
+                                        .size = tail_offset,
+                                        .fields = fields,
+                                        .field_count = field_count,
                                         .element_size = tn_kind_bytes(element),
                                         .element_fields = &(tn_field){"element", 0, element},
                                         .element_field_count = 1});
+}
+
+const tn_type *tn_define_array(tn_thread *t, const char *name, tn_kind element) {
+    return tn_define_with_tail(t, name, sizeof(tn_array), element, NULL, 0);
 }
 
 tn_loader *tn_loader_new(tn_thread *t, void *owner) {

@@ -44,6 +44,23 @@ static void malformed_types_are_refused(struct fixture *f) {
     assert_true(is_list(new_list(f, t, 10), 10));
 }
 
+static void fields_before_a_tail_are_traced(struct fixture *f) {
+    typedef struct closure {
+        tn_array array;
+        node *code, *captured[];
+    } closure;
+    tn_thread *t = start(f, VERIFY);
+    const tn_type *type =
+        TN_DEFINE_WITH_TAIL(t, closure, captured, TN_POINTER, TN_REF(closure, code));
+    TN_FRAME(t, r, closure *closure;);
+    r->closure = tn_alloc_array(t, type, 3);
+    TN_SET(t, r->closure, code, new_list(f, t, 10));
+    TN_SET(t, r->closure, captured[2], new_list(f, t, 20));
+    collect_every_way(f, t);
+    assert_int_equal(tn_size_of(t, r->closure), sizeof(closure) + 3 * sizeof(node *));
+    assert_true(is_list(r->closure->code, 10) && is_list(r->closure->captured[2], 20));
+}
+
 static void a_type_copies_its_description(struct fixture *f) {
     tn_thread *t = start(f, VERIFY);
     char name[] = "pair", field_name[] = "first";
@@ -178,7 +195,8 @@ static void static_constants_are_left_alone(struct fixture *f) {
     assert_true(tn_heap_contains(f->heap, r->holder));
 }
 
-SUITE(TEST(malformed_types_are_refused), TEST(a_type_copies_its_description),
-      TEST(sizes_round_up_to_words), TEST(the_most_fields_that_a_type_may_have_are_traced),
+SUITE(TEST(malformed_types_are_refused), TEST(fields_before_a_tail_are_traced),
+      TEST(a_type_copies_its_description), TEST(sizes_round_up_to_words),
+      TEST(the_most_fields_that_a_type_may_have_are_traced),
       TEST(hashes_and_bits_move_with_their_objects), TEST(threads_agree_on_a_header),
       TEST(static_constants_are_left_alone))
