@@ -35,6 +35,14 @@ static void large_objects_are_born_old(struct fixture *f) {
     assert_int_equal(stats_of(t).pauses, 0);
 }
 
+static size_t count_failures(struct fixture *f) {
+    size_t count = 0;
+    pthread_mutex_lock(&f->lock);
+    for (size_t i = 0; i < f->event_count; i++) count += f->events[i].failed;
+    pthread_mutex_unlock(&f->lock);
+    return count;
+}
+
 static void a_failed_promotion_loses_nothing(struct fixture *f) {
     tn_thread *t = start_tuned(f, "-Xmn20m" VERIFY, "-XX:-ScavengeBeforeFullGC");
     TN_FRAME(t, r, node *list; vector *old;);
@@ -43,12 +51,22 @@ static void a_failed_promotion_loses_nothing(struct fixture *f) {
     r->list = new_list(f, t, 13 * MB / sizeof(node));
     tn_collect(t, TN_COLLECT_YOUNG);
     churn(f, t, 4 * MB);
-    bool failed = false;
-    pthread_mutex_lock(&f->lock);
-    for (size_t i = 0; i < f->event_count; i++) failed |= f->events[i].failed;
-    pthread_mutex_unlock(&f->lock);
-    assert_true(failed);
+    assert_true(count_failures(f) > 0);
     assert_true(is_list(r->list, 13 * MB / sizeof(node)));
+}
+
+static void copies_fail_on_request_and_nothing_is_lost(struct fixture *f) {
+    tn_thread *t = start(f, "-XX:+PromotionFailureALot -XX:PromotionFailureALotInterval=2 "
+                            "-XX:PromotionFailureALotCount=50 -XX:+G1EvacuationFailureALot "
+                            "-XX:G1EvacuationFailureALotInterval=2 "
+                            "-XX:G1EvacuationFailureALotCount=50" VERIFY);
+    TN_FRAME(t, r, node *list;);
+    for (size_t pause = 1; pause <= 4; pause++) {
+        r->list = new_list(f, t, 1000);
+        tn_collect(t, TN_COLLECT_YOUNG);
+        assert_int_equal(count_failures(f), pause / 2);
+        assert_true(is_list(r->list, 1000));
+    }
 }
 
 /* The part of the heap that the free ratios apply to. */
@@ -116,6 +134,12 @@ static void the_heap_grows_only_if_the_throughput_goal_is_missed(struct fixture 
     if (f->collector == G1) return; /* it takes a ratio of 0 as the default, as HotSpot does */
     size_t met = stats_after_pauses(f, "-Xms8m -Xmx96m -XX:GCTimeRatio=0", 12).capacity;
     assert_in_range(met, 4 * MB, 9 * MB);
+}
+
+/* No pause meets a goal of 0 ms, and that goal comes before the one for throughput. */
+static void eden_does_not_grow_while_the_pause_goal_is_missed(struct fixture *f) {
+    const char *flags = "-Xms8m -Xmx96m -XX:GCTimeRatio=1000000 -XX:MaxGCPauseMillis=0";
+    assert_in_range(stats_after_pauses(f, flags, 12).young_capacity, MB, 3 * MB);
 }
 
 static void without_adaptive_sizing_eden_keeps_its_size(struct fixture *f) {
@@ -193,12 +217,13 @@ static void old_garbage_goes_without_a_full_collection(struct fixture *f) {
 SUITE(TEST(objects_are_promoted_at_the_tenuring_threshold),
       TEST_ON(SERIAL | CMS | G1, a_crowded_survivor_space_lowers_the_threshold),
       TEST_ON(SERIAL | CMS | G1, large_objects_are_born_old),
-      TEST(a_failed_promotion_loses_nothing),
+      TEST(a_failed_promotion_loses_nothing), TEST(copies_fail_on_request_and_nothing_is_lost),
       TEST_ON(SERIAL | CMS | G1, a_full_collection_grows_the_heap_to_the_least_free_ratio),
       TEST_ON(SERIAL | CMS, the_old_generation_shrinks_in_steps),
       TEST_ON(G1, g1_shrinks_at_once_but_not_below_the_initial_size),
       TEST_ON(SERIAL, the_young_generation_follows_the_old_one),
       TEST_ON(PARALLEL | G1, the_heap_grows_only_if_the_throughput_goal_is_missed),
+      TEST_ON(PARALLEL, eden_does_not_grow_while_the_pause_goal_is_missed),
       TEST_ON(PARALLEL, without_adaptive_sizing_eden_keeps_its_size),
       TEST_ON(PARALLEL, survivor_spaces_adapt_to_what_survives),
       TEST_ON(PARALLEL, the_overhead_limit_ends_thrashing),
