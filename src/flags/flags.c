@@ -13,7 +13,7 @@ static bool check_against_config(const struct tn_flags *flags, const tn_config *
                          : "it cannot run with -XX:-UseCompressedOops");
 }
 
-static bool resolve(struct tn_flags *flags, const tn_config *config, tn_error *error) {
+bool tn_flags_from_config(struct tn_flags *flags, const tn_config *config, tn_error *error) {
     *flags = tn_flag_defaults;
     if (tn_flags_gather_words(flags, config, error) && tn_flags_parse(flags, error) &&
         tn_flags_derive(flags, error) && check_against_config(flags, config, error))
@@ -23,7 +23,7 @@ static bool resolve(struct tn_flags *flags, const tn_config *config, tn_error *e
 }
 
 bool tn_flags_configure(struct tn_flags *flags, const tn_config *config, tn_error *error) {
-    if (!resolve(flags, config, error)) return false;
+    if (!tn_flags_from_config(flags, config, error)) return false;
     for (size_t i = 0; i < flags->warning_count; i++) tn_warn("%s", flags->warnings[i]);
     tn_flags_print(flags, config);
     return true;
@@ -35,23 +35,6 @@ void tn_flags_destroy(struct tn_flags *flags) {
     free(flags->warnings);
     free(flags->xlog);
     *flags = tn_flag_defaults;
-}
-
-tn_flags *tn_flags_resolve(const tn_config *config, tn_error *error) {
-    if (!config || config->size < sizeof *config) {
-        TN_REFUSE(error, "the configuration's size must be set to sizeof(tn_config)");
-        return NULL;
-    }
-    tn_flags *flags = malloc(sizeof *flags);
-    if (!flags) tn_fail(error, TN_ERROR_SYSTEM, "no memory to read the flags");
-    if (flags && resolve(flags, config, error)) return flags;
-    free(flags);
-    return NULL;
-}
-
-void tn_flags_free(tn_flags *flags) {
-    if (flags) tn_flags_destroy(flags);
-    free(flags);
 }
 
 const char *tn_flags_warning(const tn_flags *flags, size_t index) {

@@ -50,8 +50,9 @@ struct tn_flags {
 /* Whether the user set it, by name or by -Xmx and the like. It may have been rounded since. */
 #define TN_FLAG_GIVEN(flags, name) ((flags)->given[TN_FLAG_##name])
 
-/* Also prints the warnings, and the flags if they ask for it. On failure nothing is printed and
- * there is nothing to destroy. */
+/* On failure there is nothing to destroy. */
+bool tn_flags_from_config(struct tn_flags *flags, const tn_config *config, tn_error *error);
+/* The same, and then prints the warnings, and the flags if they ask for it. */
 bool tn_flags_configure(struct tn_flags *flags, const tn_config *config, tn_error *error);
 void tn_flags_destroy(struct tn_flags *flags);
 

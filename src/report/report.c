@@ -104,9 +104,7 @@ static void free_reporter(struct tn_reporter *reporter) {
 
 /* Every -Xlog is read before any file is opened, so that a refused one costs no earlier log. */
 static bool set_up(struct tn_reporter *reporter, const tn_config *config, tn_error *error) {
-    const struct tn_flags *flags = reporter->page.flags;
-    for (size_t i = 0; i < flags->xlog_count; i++)
-        if (!tn_xlog_apply(&reporter->unified, flags->xlog[i], error)) return false;
+    if (!tn_xlog_apply_all(&reporter->unified, reporter->page.flags, error)) return false;
     return open_logs(reporter, config) || tn_fail(error, TN_ERROR_SYSTEM, "no memory for a log");
 }
 

@@ -252,6 +252,12 @@ bool tn_xlog_apply(struct tn_xlog **list, const char *argument, tn_error *error)
            apply_each(&parser, options, apply_option);
 }
 
+bool tn_xlog_apply_all(struct tn_xlog **list, const struct tn_flags *flags, tn_error *error) {
+    for (size_t i = 0; i < flags->xlog_count; i++)
+        if (!tn_xlog_apply(list, flags->xlog[i], error)) return false;
+    return true;
+}
+
 void tn_xlog_free(struct tn_xlog *list) {
     for (struct tn_xlog *next; list; list = next) {
         next = list->next;

@@ -2,6 +2,7 @@
 #ifndef TN_REPORT_XLOG_H
 #define TN_REPORT_XLOG_H
 
+#include "flags/flags.h"
 #include "report/output.h"
 
 /* The sets of tags that lines are logged under. */
@@ -68,6 +69,7 @@ struct tn_xlog {
 /* Applies one argument to a list that starts as NULL. It refuses bad syntax, and warns of tags
  * that Tenure does not log, so that a JVM's command line still works. */
 bool tn_xlog_apply(struct tn_xlog **list, const char *argument, tn_error *error);
+bool tn_xlog_apply_all(struct tn_xlog **list, const struct tn_flags *flags, tn_error *error);
 
 /* Also closes the outputs. */
 void tn_xlog_free(struct tn_xlog *list);

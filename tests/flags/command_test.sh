@@ -24,6 +24,7 @@ expect 0 '^CMSTriggerRatio +80  default \(no effect\)$' --all
 expect 0 '^tenure: warning: UseNUMA has no effect' -XX:+UseNUMA
 expect 0 '^HeapDumpPath +a\?\[2J ' "$(printf '%s\033[2J' -XX:HeapDumpPath=a)"
 expect 2 'did you mean -XX:\+UseG1GC' -XX:+UseG1Gc
+expect 2 'loud' -Xlog:gc=loud
 expect 2 'unknown flag -server' -server
 expect 2 'unknown flag stray' -Xmx64m stray
 
