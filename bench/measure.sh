@@ -13,14 +13,16 @@ table() { table_title=$1 table_target=$2 table_metrics=$3; }
 
 # contest ROW NAME COMMAND [PEER COMMAND]...: each round runs every command once, and the order
 # rotates, so that a change in the machine's speed falls on all alike. A command is split on spaces.
+# A virtual machine may return free memory to its host, and then take seconds to get it back; the
+# warm-up runs leave each side the kind of pages that it uses.
 contest() {
-    local row=$1 sides=$((($# - 1) / 2)) pairs=("${@:2}") round turn side command figures
+    local row=$1 sides=$((($# - 1) / 2)) pairs=("${@:2}") round turn side command run figures
     echo "$table_title: $row" >&2
     for ((round = 0; round < rounds; round++)); do
         for ((turn = 0; turn < sides; turn++)); do
             side=$(((round + turn) % sides))
             read -ra command <<<"${pairs[2 * side + 1]}"
-            figures=$("${command[@]}")
+            for ((run = 0; run <= warm_ups; run++)); do figures=$("${command[@]}"); done
             jq -nc --arg table "$table_title" --arg target "$table_target" \
                 --arg metrics "$table_metrics" --arg row "$row" --arg name "${pairs[2 * side]}" \
                 --argjson side "$side" --argjson round "$round" --argjson figures "$figures" \

@@ -10,6 +10,7 @@ build=$here/../build
 out=
 size=standard
 rounds=5
+warm_ups=1
 all_collectors=(serial parallel cms g1)
 all_workloads=(trees gcbench cache cache2 splay queue)
 all_suites=(hotspot allocators goal full workers conservative memory startup scaling old_data rescan)
@@ -25,6 +26,7 @@ Usage: bench/run.sh [OPTIONS]        or: make bench BENCH="OPTIONS"
   --collectors LIST  of ${all_collectors[*]}
   --workloads LIST   of ${all_workloads[*]}
   --rounds N         (default: $rounds)
+  --warm-ups N       runs that are discarded before each one that counts (default: $warm_ups)
   --size SIZE        standard, or small to see that everything runs
   --build FOLDER     a build with TENURE_TOOL and TENURE_BENCH (default: build)
   --out FOLDER       for results.jsonl, report.md and chart.svg (default: bench/results in the build)
@@ -32,7 +34,7 @@ Usage: bench/run.sh [OPTIONS]        or: make bench BENCH="OPTIONS"
 Suites:
   hotspot       each collector against the same one in JDK 25 (CMS: JDK 8)
   allocators    G1 against Boehm's collector and mimalloc
-  goal          G1 on cache with a pause goal of 10 ms
+  goal          G1 on cache with pause goals of 10 and 20 ms
   full          Serial's full collection of the cache heap, against JDK 25
   workers       two workers against one, copying and compacting
   conservative  conservative stacks against frames
@@ -62,13 +64,14 @@ choose() {
     done
 }
 
-options=$(getopt -n bench -o h -l suites:,collectors:,workloads:,rounds:,size:,build:,out:,help \
-    -- "$@") || exit 2
+options=$(getopt -n bench -o h \
+    -l suites:,collectors:,workloads:,rounds:,warm-ups:,size:,build:,out:,help -- "$@") || exit 2
 eval "set -- $options"
 while [[ $1 != -- ]]; do
     case $1 in
     --suites | --collectors | --workloads) choose "${1#--}" "$2" ;;
     --rounds) rounds=$2 ;;
+    --warm-ups) warm_ups=$2 ;;
     --size) size=$2 ;;
     --build) build=$2 ;;
     --out) out=$2 ;;
@@ -78,6 +81,7 @@ while [[ $1 != -- ]]; do
 done
 (($# == 1)) || die "'$2' is not an option; try --help" 2
 [[ $rounds =~ ^[1-9][0-9]*$ ]] || die "--rounds is a number, at least 1" 2
+[[ $warm_ups =~ ^(0|[1-9][0-9]*)$ ]] || die "--warm-ups is a number" 2
 [[ $size == small || $size == standard ]] || die "--size is small or standard" 2
 [[ -x $build/tenure && -x $build/bench/pauses ]] || die "run \`make bench\`, which builds first"
 
@@ -92,7 +96,7 @@ source "$here/suites.sh"
 for suite in "${suites[@]}"; do "suite_$suite"; done
 
 machine="$(nproc) cores of $(lscpu | sed -n 's/^Model name: *//p' | head -n 1)"
-jq -rs -L "$here" --arg method "Size $size, $rounds rounds, on $machine." \
+jq -rs -L "$here" --arg method "Size $size, $rounds rounds, warm-ups $warm_ups, on $machine." \
     'include "report"; markdown($method)' "$out/results.jsonl" | tee "$out/report.md"
 jq -rs -L "$here" 'include "chart"; chart' "$out/results.jsonl" >"$out/chart.svg"
 [[ -s $out/chart.svg ]] || rm "$out/chart.svg"

@@ -28,13 +28,17 @@ suite_allocators() {
 }
 
 suite_goal() {
-    local run="cache ${use[g1]}" goal=-XX:MaxGCPauseMillis=10
+    local run="cache ${use[g1]}" ms goal
     need_jdk 25
-    table "G1 with a pause goal" "90% of pauses within 10 ms, at most 1.2 times the time without a goal" \
+    table "G1 with a pause goal" \
+        "90% of pauses within 10 ms and 95% within 20, at most 1.2 times the time without a goal" \
         "seconds max_stall_ms =percent_within_goal"
-    contest cache "10 ms goal" "with_pauses 10 tenure $run $goal" \
-        "no goal" "with_pauses 10 tenure $run" \
-        "JDK 25 with the goal" "with_pauses 10 jdk 25 $run $goal"
+    for ms in 10 20; do
+        goal=-XX:MaxGCPauseMillis=$ms
+        contest "cache, $ms ms" "with the goal" "with_pauses $ms tenure $run $goal" \
+            "no goal" "with_pauses $ms tenure $run" \
+            "JDK 25 with the goal" "with_pauses $ms jdk 25 $run $goal"
+    done
 }
 
 suite_full() {
