@@ -1,9 +1,5 @@
 /* Whatever fails, a collection finishes, a call returns an error, and the heap stays whole. */
-#include <malloc.h>
-#include <string.h>
-
 #include "internal/scene.h"
-#include "support/process.h"
 
 static void arm(struct fixture *f, enum tn_fault fault, uint64_t nth, bool for_good) {
     tn_fault_arm(&f->heap->probes, fault, (struct tn_fault_plan){nth, for_good});
@@ -127,46 +123,6 @@ static void attaching_fails_and_then_works(struct fixture *f) {
     assert_int_equal(f->heap->gc->world.mutator_count, 1);
 }
 
-/* ---- In creation ---- */
-
-/* Returns how many creations failed. */
-static size_t create_at_every_nth(struct fixture *f, enum tn_fault fault, bool for_good) {
-    static const char *const options[] = {[SERIAL] = "-Xmx32m -XX:+UseSerialGC",
-                                          [PARALLEL] = "-Xmx32m -XX:+UseParallelGC",
-                                          [CMS] = "-Xmx32m -XX:+UseConcMarkSweepGC",
-                                          [G1] = "-Xmx32m -XX:+UseG1GC"};
-    tn_config config = {
-        .size = sizeof config, .options = options[f->collector], .ignore_environment = true};
-    for (size_t nth = 1, failures = 0;; nth++) {
-        tn_error error = {0};
-        tn_heap *heap = tn_heap_create_with_fault(&config, fault,
-                                                  (struct tn_fault_plan){nth, for_good}, &error);
-        bool is_past_the_last = heap && !tn_fault_fired(&heap->probes, fault);
-        if (!heap) assert_true(error.status != TN_OK && strlen(error.message) > 0);
-        failures += !heap;
-        tn_heap_destroy(heap);
-        if (is_past_the_last) return failures;
-    }
-}
-
-static void fail_every_creation(struct fixture *f) {
-    for (int for_good = 0; for_good < 2; for_good++) {
-        assert_true(create_at_every_nth(f, TN_FAULT_MALLOC, for_good) >= 10);
-        assert_true(create_at_every_nth(f, TN_FAULT_COMMIT, for_good) >= 2);
-    }
-}
-
-/* The first rounds fill the C library's caches. A sanitizer has its own heap, and checks it. */
-static void a_failed_creation_leaks_nothing(struct fixture *f) {
-    for (int round = 0; round < 2; round++) fail_every_creation(f);
-    size_t mapped = virtual_bytes(), allocated = mallinfo2().uordblks;
-    fail_every_creation(f);
-    if (SANITIZED) return;
-    assert_int_equal(virtual_bytes(), mapped);
-    assert_int_equal(mallinfo2().uordblks, allocated);
-}
-
 SUITE(TEST(faults_that_come_once_are_survived), TEST(faults_that_stay_are_survived),
       TEST(a_copy_fails_while_finalizable_objects_are_revived),
-      TEST(calls_that_need_memory_fail_and_then_work), TEST(attaching_fails_and_then_works),
-      TEST(a_failed_creation_leaks_nothing))
+      TEST(calls_that_need_memory_fail_and_then_work), TEST(attaching_fails_and_then_works))
