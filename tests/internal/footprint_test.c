@@ -1,5 +1,6 @@
 /* Wherever the creation of a heap fails, it gives an error and leaves nothing behind. */
 #include <malloc.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "internal/scene.h"
@@ -7,12 +8,9 @@
 
 /* Returns how many creations failed. */
 static size_t create_at_every_nth(struct fixture *f, enum tn_fault fault, bool for_good) {
-    static const char *const options[] = {[SERIAL] = "-Xmx32m -XX:+UseSerialGC",
-                                          [PARALLEL] = "-Xmx32m -XX:+UseParallelGC",
-                                          [CMS] = "-Xmx32m -XX:+UseConcMarkSweepGC",
-                                          [G1] = "-Xmx32m -XX:+UseG1GC"};
-    tn_config config = {
-        .size = sizeof config, .options = options[f->collector], .ignore_environment = true};
+    char options[256];
+    snprintf(options, sizeof options, "%s -Xmx32m", collector_flags(f->collector));
+    tn_config config = {.size = sizeof config, .options = options, .ignore_environment = true};
     for (size_t nth = 1, failures = 0;; nth++) {
         tn_error error = {0};
         tn_heap *heap = tn_heap_create_with_fault(&config, fault,

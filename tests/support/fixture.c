@@ -18,6 +18,7 @@ static const struct {
 };
 
 const char *collector_name(enum collector collector) { return collectors[collector].name; }
+const char *collector_flags(enum collector collector) { return collectors[collector].flags; }
 
 void require_failed(const char *file, int line, const char *condition) {
     fprintf(stderr, "%s:%d: failed: %s\n", file, line, condition);
@@ -56,8 +57,8 @@ void init_fixture(struct fixture *f, enum collector collector) {
 tn_thread *start_with(struct fixture *f, const char *flags, tn_config config) {
     /* With this much memory, the initial heap is the maximum up to 1 GB, on every machine. */
     char options[1024];
-    snprintf(options, sizeof options, "%s -XX:MaxRAM=64g -Xmx32m %s",
-             collectors[f->collector].flags, flags);
+    snprintf(options, sizeof options, "%s -XX:MaxRAM=64g -Xmx32m %s", collector_flags(f->collector),
+             flags);
     config.size = sizeof config;
     config.options = options;
     config.ignore_environment = true;

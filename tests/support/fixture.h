@@ -74,6 +74,7 @@ void stop(struct fixture *f);
 /* For a second heap. */
 void init_fixture(struct fixture *f, enum collector collector);
 const char *collector_name(enum collector collector);
+const char *collector_flags(enum collector collector);
 
 tn_stats stats_of(tn_thread *t);
 uint64_t collections_of(tn_thread *t);
