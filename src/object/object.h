@@ -85,7 +85,7 @@ static inline size_t tn_bytes_for(const tn_type *type, size_t length) {
 }
 
 static inline size_t tn_object_bytes(const struct tn_layout *layout, tn_ref object) {
-    if (!layout->type.element_size) return layout->type.size;
+    if (TN_LIKELY(!layout->type.element_size)) return layout->type.size;
     return tn_bytes_for(&layout->type, tn_tail_length(object));
 }
 
@@ -165,7 +165,7 @@ static TN_ALWAYS_INLINE void tn_each_element(const struct tn_layout *layout, tn_
 static TN_ALWAYS_INLINE void tn_each_slot(const struct tn_layout *layout, tn_ref object,
                                           tn_slot_fn *visit, void *context) {
     tn_each_field(layout, object, 0, layout->field_slots, visit, context);
-    if (layout->element_slots)
+    if (TN_UNLIKELY(layout->element_slots))
         tn_each_element(layout, object, 0, tn_tail_length(object), visit, context);
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/check.h"
+
 #define COMPRESSED_REACH (32 * TN_GB)
 /* As a pointer this is not canonical, and as a header it names no type. */
 #define POISON_BYTE 0xde
@@ -31,6 +33,7 @@ static uintptr_t biased(const struct tn_memory *memory, enum table table) {
 
 bool tn_memory_init(struct tn_memory *memory, const struct tn_flags *flags,
                     struct tn_probes *probes, size_t bytes, unsigned granule_shift) {
+    TN_CHECK((size_t)1 << granule_shift >= TN_SMALLEST_GRANULE);
     memory->probes = probes;
     memory->granule_shift = granule_shift;
     memory->poisons = flags->ScavengeALot || flags->FullGCALot;

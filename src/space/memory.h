@@ -18,6 +18,8 @@ static inline bool tn_extent_holds(struct tn_extent extent, uintptr_t address) {
     return address - extent.start < extent.end - extent.start;
 }
 
+#define TN_SMALLEST_GRANULE (64 * TN_KB)
+
 /* What a policy tells the shared parts about each granule: a G1 region, or 64 KB of a space. */
 enum tn_attribute {
     TN_YOUNG = 1,      /* its own slots need no cards, and slots that point into it do */

@@ -9,9 +9,14 @@
 
 #include "space/memory.h"
 
+static inline bool tn_covers_card_start(tn_ref object, uintptr_t end) {
+    return ((object - 1) ^ (end - 1)) >= TN_CARD_BYTES;
+}
+
 /* Points the cards that start in [object, end) at `object`. */
 static TN_ALWAYS_INLINE void tn_offsets_record(const struct tn_memory *memory, tn_ref object,
                                                uintptr_t end) {
+    if (TN_LIKELY(!tn_covers_card_start(object, end))) return;
     for (uintptr_t card = tn_align_up(object, TN_CARD_BYTES); card < end; card += TN_CARD_BYTES)
         memory->offsets[card >> TN_CARD_SHIFT] = (uint32_t)((card - object) / TN_WORD);
 }

@@ -31,7 +31,7 @@ static TN_ALWAYS_INLINE void note_target(struct tn_copier *w, tn_slot slot, tn_r
 struct scan {
     struct tn_copier *w;
     tn_ref holder;
-    tn_ref origin; /* where the holder was, if its near targets are to go first; or 0 */
+    tn_ref origin; /* where the holder was, if it is part of a cluster; or 0 */
 };
 
 static TN_COLD void rescan_later(struct tn_copier *w, tn_ref holder) {
@@ -42,10 +42,10 @@ static TN_ALWAYS_INLINE void push_slot(void *context, tn_slot slot) {
     struct scan *scan = context;
     struct tn_copier *w = scan->w;
     tn_ref target = tn_slot_load(&w->memory.model, slot);
-    if (!tn_in_heap(&w->memory.model, target)) return;
+    if (scan->origin && tn_push_if_near(&w->order, slot.bits, scan->origin, target)) return;
+    if (TN_LIKELY(!tn_in_heap(&w->memory.model, target))) return;
     unsigned attributes = tn_attributes_at(&w->memory, target);
     if (attributes & TN_COLLECTED) {
-        if (scan->origin && tn_push_if_near(&w->order, slot.bits, scan->origin, target)) return;
         if (!tn_stack_push(&w->stack, slot.bits)) rescan_later(w, scan->holder);
     } else if (attributes) {
         note_target(w, slot, target, attributes);
@@ -64,7 +64,7 @@ static TN_ALWAYS_INLINE void scan_object(struct tn_copier *w, const struct tn_la
         tn_discover(&w->evacuator->tracer, w->index, layout, object))
         fields = layout->strong_slots;
     tn_each_field(layout, object, 0, fields, push_slot, &(struct scan){w, object, origin});
-    if (layout->element_slots) scan_chunk(w, tn_first_chunk(object), origin);
+    if (TN_UNLIKELY(layout->element_slots)) scan_chunk(w, tn_first_chunk(object), origin);
 }
 
 void tn_copier_scan_object(struct tn_copier *w, tn_ref object) {
@@ -73,6 +73,14 @@ void tn_copier_scan_object(struct tn_copier *w, tn_ref object) {
 }
 
 /* ---- One object ---- */
+
+/* What holds for all the objects of a cluster. */
+struct source {
+    struct tn_copier *w;
+    unsigned attributes;
+    bool shared;
+    bool is_cluster; /* otherwise near targets are pushed like any others */
+};
 
 static TN_ALWAYS_INLINE bool claim_header(tn_ref object, uint64_t *header, uint64_t claimed,
                                           bool shared) {
@@ -87,34 +95,38 @@ static inline tn_ref address_by(uint64_t header, tn_ref object) {
     return header & TN_HEADER_FORWARDED ? tn_header_forwardee(header) : object;
 }
 
-static TN_ALWAYS_INLINE void found_alive(struct tn_copier *w, const struct tn_layout *layout,
-                                         tn_ref from, tn_ref to, bool shared) {
-    if (!shared && TN_UNLIKELY(tn_is_watching(&w->evacuator->tracer)))
+static TN_ALWAYS_INLINE void found_alive(struct source source, const struct tn_layout *layout,
+                                         tn_ref from, tn_ref to) {
+    struct tn_copier *w = source.w;
+    if (!source.shared && TN_UNLIKELY(tn_is_watching(&w->evacuator->tracer)))
         tn_wake_waiters(&w->evacuator->tracer, from);
-    scan_object(w, layout, from, to);
+    scan_object(w, layout, source.is_cluster ? from : 0, to);
 }
 
 static TN_COLD tn_ref keep(struct tn_copier *w, tn_ref object, uint64_t header, unsigned why) {
-    bool shared = w->evacuator->workers > 1;
-    if (!claim_header(object, &header, header | TN_HEADER_KEPT, shared))
+    struct source source = {.w = w, .shared = w->evacuator->workers > 1};
+    if (!claim_header(object, &header, header | TN_HEADER_KEPT, source.shared))
         return address_by(header, object);
     const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
     tn_mark_range(&w->memory, object, object + tn_object_bytes(layout, object), true);
     tn_fetch_or(attributes_place(&w->memory, object), why);
     if (why & TN_COPY_FAILED) tn_store_relaxed(&w->evacuator->failed, true);
-    found_alive(w, layout, object, object, shared);
+    found_alive(source, layout, object, object);
     return object;
 }
 
 /* No worker copies out of such a region, so the mark is claim enough. */
-static TN_ALWAYS_INLINE void promote_in_place(struct tn_copier *w, tn_ref object, bool shared) {
+static TN_ALWAYS_INLINE void promote_in_place(void *context, tn_task slot, tn_ref object) {
+    (void)slot; /* it stays as it is, and its target will be old */
+    const struct source *source = context;
+    struct tn_copier *w = source->w;
     uint64_t header = tn_header_load(object);
     const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
     size_t bytes = tn_object_bytes(layout, object);
-    if (!tn_mark_range(&w->memory, object, object + bytes, shared)) return;
+    if (!tn_mark_range(&w->memory, object, object + bytes, source->shared)) return;
     tn_offsets_record(&w->memory, object, object + bytes);
     w->bytes[TN_PROMOTED_IN_PLACE][tn_header_age(header)] += bytes;
-    found_alive(w, layout, object, object, shared);
+    found_alive(*source, layout, object, object);
 }
 
 /* Two moves that overlap cover any small size without a loop. */
@@ -127,8 +139,8 @@ static TN_ALWAYS_INLINE void copy_body(tn_ref to_object, tn_ref from_object, siz
     char *to = (char *)(to_object + TN_WORD);
     const char *from = (const char *)(from_object + TN_WORD);
     size_t bytes = object_bytes - TN_WORD;
-    if (bytes <= 16) {
-        if (bytes) copy_ends(to, from, bytes, 8);
+    if (TN_LIKELY(bytes <= 16)) {
+        if (TN_LIKELY(bytes)) copy_ends(to, from, bytes, 8);
     } else if (bytes <= 32) {
         copy_ends(to, from, bytes, 16);
     } else if (bytes <= 64) {
@@ -138,48 +150,59 @@ static TN_ALWAYS_INLINE void copy_body(tn_ref to_object, tn_ref from_object, siz
     }
 }
 
-static TN_ALWAYS_INLINE tn_ref copy(struct tn_copier *w, tn_ref object, uint64_t header, bool young,
-                                    bool shared) {
+static TN_ALWAYS_INLINE tn_ref copy(struct source source, tn_ref object, uint64_t header) {
+    struct tn_copier *w = source.w;
     const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
     size_t bytes = tn_object_bytes(layout, object);
     unsigned age = tn_header_age(header);
-    bool stays_young =
-        young && age < w->tenuring_threshold && bytes < w->refused_bytes[TN_TO_SURVIVOR];
-    struct tn_copy_buffer *buffer = &w->buffers[stays_young ? TN_TO_SURVIVOR : TN_TO_OLD];
+    struct tn_copy_buffer *buffer = w->buffer_by_age[source.attributes & TN_YOUNG][age];
     if (TN_UNLIKELY(bytes > buffer->end - buffer->top)) {
-        buffer = tn_copier_refill(w, stays_young ? TN_TO_SURVIVOR : TN_TO_OLD, bytes);
+        buffer = tn_copier_refill(w, buffer->destination, bytes);
         if (!buffer) return keep(w, object, header, TN_HAS_KEPT | TN_COPY_FAILED);
-        stays_young = buffer->destination == TN_TO_SURVIVOR;
     }
     tn_ref to = buffer->top;
-    if (!claim_header(object, &header, to | TN_HEADER_FORWARDED, shared))
+    if (!claim_header(object, &header, to | TN_HEADER_FORWARDED, source.shared))
         return address_by(header, object);
     buffer->top = to + bytes;
 
-    *tn_header_of(to) = stays_young ? tn_header_aged(header) : header;
+    if (buffer->destination == TN_TO_SURVIVOR) {
+        *tn_header_of(to) = tn_header_aged(header);
+        w->bytes[TN_SURVIVED][age] += bytes;
+    } else {
+        *tn_header_of(to) = header;
+        tn_offsets_record(&w->memory, to, to + bytes);
+        w->bytes[source.attributes & TN_YOUNG ? TN_PROMOTED : TN_MOVED_OLD][age] += bytes;
+    }
     copy_body(to, object, bytes);
-    if (!stays_young) tn_offsets_record(&w->memory, to, to + bytes);
-    w->bytes[stays_young ? TN_SURVIVED : young ? TN_PROMOTED : TN_MOVED_OLD][age] += bytes;
-    found_alive(w, layout, object, to, shared);
+    found_alive(source, layout, object, to);
     return to;
 }
 
 /* A slot may come here twice, also on two workers at once; they store the same value. */
-static TN_ALWAYS_INLINE void evacuate_slot(struct tn_copier *w, tn_slot slot, tn_ref object,
-                                           bool shared) {
-    if (!object) __builtin_unreachable(); /* only a slot that refers into the heap is pushed */
-    unsigned attributes = tn_attributes_at(&w->memory, object);
-    if (attributes & TN_IN_PLACE) {
-        promote_in_place(w, object, shared);
-    } else if (TN_LIKELY(attributes & TN_COLLECTED)) {
-        uint64_t header = tn_load_acquire(tn_header_of(object)); /* Note [forwarding] */
-        object = header & (TN_HEADER_FORWARDED | TN_HEADER_KEPT)
-                     ? address_by(header, object)
-                     : copy(w, object, header, attributes & TN_YOUNG, shared);
-        tn_slot_redirect(&w->memory.model, slot, object);
-        attributes = tn_attributes_at(&w->memory, object);
-    }
-    note_target(w, slot, object, attributes);
+static TN_ALWAYS_INLINE void move(void *context, tn_task task, tn_ref object) {
+    const struct source *source = context;
+    struct tn_copier *w = source->w;
+    tn_slot slot = {task};
+    if (!object) __builtin_unreachable();                    /* it is in the heap */
+    uint64_t header = tn_load_acquire(tn_header_of(object)); /* Note [forwarding] */
+    object = header & (TN_HEADER_FORWARDED | TN_HEADER_KEPT) ? address_by(header, object)
+                                                             : copy(*source, object, header);
+    tn_slot_redirect(&w->memory.model, slot, object);
+    /* Most copies land beside the object that refers to them, and so need no card. */
+    if (TN_UNLIKELY((slot.bits ^ object) >= TN_SMALLEST_GRANULE))
+        note_target(w, slot, object, tn_attributes_at(&w->memory, object));
+}
+
+/* For a slot that refers into the heap. Returns the number of slots dealt with. */
+static TN_ALWAYS_INLINE size_t evacuate_slot(struct tn_copier *w, tn_slot slot, tn_ref object,
+                                             bool shared) {
+    struct source source = {w, tn_attributes_at(&w->memory, object), shared, true};
+    if (source.attributes & TN_IN_PLACE)
+        return tn_run_cluster(&w->order, slot.bits, object, promote_in_place, &source);
+    if (TN_LIKELY(source.attributes & TN_COLLECTED))
+        return tn_run_cluster(&w->order, slot.bits, object, move, &source);
+    note_target(w, slot, object, source.attributes);
+    return 1;
 }
 
 void tn_copier_evacuate(struct tn_copier *w, tn_slot slot) {
@@ -215,13 +238,13 @@ static TN_ALWAYS_INLINE tn_ref target_of(void *context, tn_task task) {
 }
 
 static TN_ALWAYS_INLINE size_t run_tasks(struct tn_copier *w, size_t budget, bool shared) {
-    for (tn_task task; budget && (task = tn_next_task(&w->stack, &w->order, target_of, w));
-         budget--) {
+    for (tn_task task; budget && (task = tn_next_task(&w->stack, &w->order, target_of, w));) {
+        size_t slots = 1;
         if (TN_UNLIKELY(tn_task_is_chunk(task)))
             scan_chunk(w, task, 0);
         else
-            evacuate_slot(w, (tn_slot){task}, tn_slot_load(&w->memory.model, (tn_slot){task}),
-                          shared);
+            slots = evacuate_slot(w, (tn_slot){task}, target_of(w, task), shared);
+        budget = tn_saturating_sub(budget, slots);
         if (shared) tn_stack_share(&w->stack);
     }
     return budget;

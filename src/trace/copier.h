@@ -4,6 +4,7 @@
 
 #include "trace/evacuate.h"
 
+void tn_copier_open_buffers(struct tn_copier *w);
 /* Returns a buffer with room for `bytes`, in old if survivor space has none; or NULL. */
 struct tn_copy_buffer *tn_copier_refill(struct tn_copier *w, enum tn_destination destination,
                                         size_t bytes);

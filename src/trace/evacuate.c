@@ -152,8 +152,7 @@ void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan
         w->evacuator = e;
         w->index = i;
         w->root_visitor.visit = visit_roots;
-        w->tenuring_threshold = plan->tenuring_threshold;
-        w->refused_bytes[TN_TO_SURVIVOR] = w->refused_bytes[TN_TO_OLD] = SIZE_MAX;
+        tn_copier_open_buffers(w);
         w->scanned_cards = w->dirty_cards = 0;
         memset(w->bytes, 0, sizeof w->bytes);
     }

@@ -56,7 +56,8 @@ struct tn_copier {
     struct tn_memory memory; /* a copy, to save the loop a load */
     struct tn_copy_buffer buffers[2], large_buffers[2];
     size_t refused_bytes[2]; /* no request this large will succeed in this pause */
-    unsigned tenuring_threshold, index;
+    struct tn_copy_buffer *buffer_by_age[2][TN_AGES]; /* [1] for young objects */
+    unsigned index;
     size_t bytes[TN_FATES][TN_AGES]; /* by age before the pause */
     size_t scanned_cards, dirty_cards;
     struct tn_evacuator *evacuator;

@@ -108,26 +108,72 @@ static TN_ALWAYS_INLINE void push_field(void *context, tn_slot slot) {
     const struct scan *scan = context;
     struct tn_mark_worker *w = scan->w;
     tn_ref target = tn_slot_load(&w->memory.model, slot);
-    if (tn_extent_holds(w->scope.extent, target) &&
-        !tn_push_if_near(&w->order, target, scan->holder, target))
-        push_object(w, target);
+    if (!tn_push_if_near(&w->order, target, scan->holder, target)) push_object(w, target);
 }
 
-static TN_ALWAYS_INLINE void mark(struct tn_mark_worker *w, tn_ref object, bool shared) {
-    const struct tn_memory *memory = &w->memory;
-    if (w->scope.limits && object >= w->scope.limits[object >> memory->granule_shift]) return;
-    if (tn_is_marked(memory, object)) return;
-    const struct tn_layout *layout = tn_layout_of(&memory->model, object);
-    uintptr_t end = object + tn_object_bytes(layout, object);
-    if (!tn_mark_range(memory, object, end, shared)) return;
+/* Note [pending marks]: the marks of one card are a word, and setting them is the dearest step when
+ * it has to be atomic. So those of plain objects are gathered, and published when the worker moves
+ * on to another card. Meanwhile another worker may scan the same objects, which only repeats some
+ * pushes. Objects whose scan does more than push are claimed one by one. */
+struct cluster {
+    struct tn_mark_worker *w;
+    bool shared;
+    uintptr_t limit; /* of the scope */
+    size_t card;
+    uint64_t pending;
+};
 
+static TN_ALWAYS_INLINE void publish_marks(struct cluster *c) {
+    if (!c->pending) return;
+    uint64_t before = tn_bits_or(&c->w->memory.marks[c->card], c->pending, c->shared);
+    c->w->marked_bytes += tn_popcount(c->pending & ~before) * TN_WORD;
+    c->pending = 0;
+}
+
+static TN_ALWAYS_INLINE bool claim(struct cluster *c, tn_ref object, uintptr_t end) {
+    struct tn_mark_worker *w = c->w;
+    publish_marks(c);
+    if (!tn_mark_range(&w->memory, object, end, c->shared)) return false;
     w->marked_bytes += end - object;
-    if (w->scope.records_offsets) tn_offsets_record(memory, object, end);
+    if (w->scope.records_offsets) tn_offsets_record(&w->memory, object, end);
+    return true;
+}
+
+static TN_ALWAYS_INLINE void mark(void *context, tn_task task, tn_ref object) {
+    (void)task;
+    struct cluster *c = context;
+    struct tn_mark_worker *w = c->w;
+    if (object >= c->limit) return;
+    if (TN_UNLIKELY(object >> TN_CARD_SHIFT != c->card)) {
+        publish_marks(c);
+        c->card = object >> TN_CARD_SHIFT;
+    }
+    uint64_t first_bit = tn_bit(object / TN_WORD);
+    if ((tn_load_relaxed(&w->memory.marks[c->card]) | c->pending) & first_bit) return;
+    const struct tn_layout *layout = tn_layout_of(&w->memory.model, object);
+    uintptr_t end = object + tn_object_bytes(layout, object);
+    if (TN_LIKELY(!tn_covers_card_start(object, end) && layout->weakness == TN_WEAKNESS_NONE))
+        c->pending |= (first_bit << (end - object) / TN_WORD) - first_bit;
+    else if (!claim(c, object, end))
+        return;
+
     if (TN_UNLIKELY(tn_is_watching(&w->marker->tracer)))
         tn_wake_waiters(&w->marker->tracer, object);
     push_owner(w, layout);
     scan_fields(w, layout, object, push_field, &(struct scan){w, object});
-    if (layout->element_slots) scan_chunk(w, tn_first_chunk(object));
+    if (TN_UNLIKELY(layout->element_slots)) scan_chunk(w, tn_first_chunk(object));
+}
+
+/* Returns the number of objects looked at. */
+static TN_ALWAYS_INLINE size_t mark_cluster(struct tn_mark_worker *w, tn_ref first, bool shared) {
+    const uintptr_t *limits = w->scope.limits;
+    struct cluster c = {.w = w,
+                        .shared = shared,
+                        .limit = limits ? limits[first >> w->memory.granule_shift] : UINTPTR_MAX,
+                        .card = first >> TN_CARD_SHIFT};
+    size_t count = tn_run_cluster(&w->order, first, first, mark, &c);
+    publish_marks(&c);
+    return count;
 }
 
 static TN_ALWAYS_INLINE tn_ref prefetch_mark(void *context, tn_task task) {
@@ -156,7 +202,7 @@ static TN_ALWAYS_INLINE bool run_tasks(struct tn_mark_worker *w, size_t budget, 
             scan_chunk(w, task);
             budget = tn_saturating_sub(budget, TN_SMALLEST_CHUNK / 16);
         } else {
-            mark(w, task, shared);
+            budget = tn_saturating_sub(budget, mark_cluster(w, task, shared) - 1);
         }
         if (shared) tn_stack_share(&w->stack);
     }
@@ -276,7 +322,7 @@ void tn_marker_begin(struct tn_marker *marker, struct tn_mark_scope scope) {
     tn_tasks_reset(&marker->tasks);
     for (unsigned i = 0; i < marker->tasks.stack_count; i++) {
         struct tn_mark_worker *w = &marker->workers[i];
-        w->order.near_count = w->order.head = w->order.tail = 0;
+        w->order.head = w->order.tail = 0;
         w->memory = *marker->tracer.memory;
         w->scope = scope;
         w->marker = marker;

@@ -16,7 +16,7 @@
 
 /* Objects out of scope count as marked. */
 struct tn_mark_scope {
-    struct tn_extent extent;
+    struct tn_extent extent; /* whole granules */
     const uintptr_t *limits; /* G1: by granule, biased; objects at or above one are out of scope */
     bool records_offsets;    /* makes the offset table exact for marked objects, young ones too */
     bool program_marks;      /* CMS: allocation sets bits too, so even one worker needs atomics */

@@ -107,38 +107,61 @@ static TN_ALWAYS_INLINE void tn_scan_chunk(struct tn_stack *stack, const struct 
  * A task for an object far from the one that refers to it will miss the cache, so it waits its turn
  * in a short queue while the object is prefetched. That interleaves unrelated parts of the graph,
  * which is a bad order to copy in: the program would find its neighbours scattered. So a task for a
- * near object goes first, depth first, and what was allocated together stays together. */
+ * near object goes first, depth first, and what was allocated together stays together.
+ *
+ * A far object and the near ones that it leads to are a *cluster*. They lie in one aligned block,
+ * which is part of one granule, so whatever is known of the first one's place holds for them all.
+ * A worker finishes a cluster before it does anything else. */
 
 #define TN_PREFETCH_DEPTH 8
-#define TN_NEAR_BYTES (8 * TN_KB)
+#define TN_CLUSTER_BYTES (32 * TN_KB)
 #define TN_NEAR_TASKS 64
 /* Most programs make an object's parts before the object. */
 #define TN_LINES_BEFORE 8
 #define TN_LINES_AFTER 2
 
+_Static_assert(TN_CLUSTER_BYTES <= TN_SMALLEST_GRANULE, "a cluster lies in one granule");
+
 struct tn_task_order {
     size_t near_count, head, tail;
     bool clustered; /* the last far object had near ones, so the next probably has */
-    tn_task near[TN_NEAR_TASKS];
+    tn_task near_tasks[TN_NEAR_TASKS];
+    tn_ref near_objects[TN_NEAR_TASKS];
     tn_task queue[TN_PREFETCH_DEPTH];
 };
 
 /* Returns false if the task is not near, and is the caller's to push. */
 static TN_ALWAYS_INLINE bool tn_push_if_near(struct tn_task_order *order, tn_task task,
                                              tn_ref holder, tn_ref target) {
-    if (target - holder + TN_NEAR_BYTES > 2 * TN_NEAR_BYTES || order->near_count == TN_NEAR_TASKS)
-        return false;
+    size_t count = order->near_count;
+    if ((target ^ holder) >= TN_CLUSTER_BYTES || TN_UNLIKELY(count == TN_NEAR_TASKS)) return false;
     __builtin_prefetch((void *)target);
-    order->near[order->near_count++] = task;
-    order->clustered = true;
+    order->near_tasks[count] = task;
+    order->near_objects[count] = target;
+    order->near_count = count + 1;
     return true;
 }
 
-/* The next task to run, or 0 once the stack and `order` are both empty. `object_of` gives the
+/* Calls `run` for a far task, and for each near one that it leads to. Returns their number. */
+static TN_ALWAYS_INLINE size_t tn_run_cluster(struct tn_task_order *order, tn_task task,
+                                              tn_ref object, void (*run)(void *, tn_task, tn_ref),
+                                              void *context) {
+    for (size_t count = 1;; count++) {
+        run(context, task, object);
+        if (!order->near_count) {
+            order->clustered = count > 1;
+            return count;
+        }
+        size_t top = --order->near_count;
+        task = order->near_tasks[top];
+        object = order->near_objects[top];
+    }
+}
+
+/* The next far task, or 0 once the stack and `order` are both empty. `object_of` gives the
  * address to prefetch for a task. */
 static TN_ALWAYS_INLINE tn_task tn_next_task(struct tn_stack *stack, struct tn_task_order *order,
                                              tn_ref (*object_of)(void *, tn_task), void *context) {
-    if (order->near_count) return order->near[--order->near_count];
     while (order->tail - order->head < TN_PREFETCH_DEPTH && tn_stack_depth(stack)) {
         tn_task task = tn_stack_pop(stack);
         tn_ref object = object_of(context, task);
@@ -147,7 +170,6 @@ static TN_ALWAYS_INLINE tn_task tn_next_task(struct tn_stack *stack, struct tn_t
             __builtin_prefetch((void *)(object + line * TN_CACHE_LINE));
         order->queue[order->tail++ % TN_PREFETCH_DEPTH] = task;
     }
-    order->clustered = false;
     return order->head == order->tail ? 0 : order->queue[order->head++ % TN_PREFETCH_DEPTH];
 }
 
