@@ -8,6 +8,8 @@
 #define SHRINKAGE 0.05
 #define THRESHOLD_TOLERANCE 1.1
 #define PAUSES_BEFORE_ADAPTING 5
+#define FUTILE_SURVIVAL 0.9
+#define FUTILE_SURVIVOR_DIVISOR 8
 
 /* Explicit collections say nothing about what the sizes cost. */
 static bool record_costs(struct tn_collection_costs *costs, const struct tn_generations *g,
@@ -76,6 +78,25 @@ static void resize_young(struct tn_generations *g, size_t eden, size_t survivor)
     tn_reopen_eden(g);
 }
 
+static void record_resurvival(struct tn_adaptive *a, const struct tn_evacuator *e,
+                              size_t from_bytes) {
+    size_t bytes = 0;
+    for (unsigned age = 1; age < TN_AGES; age++)
+        bytes += e->bytes[TN_SURVIVED][age] + e->bytes[TN_PROMOTED][age];
+    if (from_bytes) a->resurvival = (double)bytes / (double)from_bytes;
+}
+
+/* Survivor space that overflows at any size, and in which little dies, only has objects copied
+ * twice. Eden is better off with that memory; what is left shows when things change. */
+static size_t survivor_size(const struct tn_adaptive *a, const struct tn_generations *g) {
+    size_t wanted = (size_t)tn_average_padded(&a->survived, SURVIVOR_PADDING);
+    size_t largest = g->to->reserved_end - g->to->bottom;
+    if (a->survived.mean > (double)largest && a->resurvival > FUTILE_SURVIVAL &&
+        !tn_tenuring_is_given(g->gc.flags) && !TN_FLAG_GIVEN(g->gc.flags, MinSurvivorRatio))
+        wanted = largest / FUTILE_SURVIVOR_DIVISOR;
+    return tn_min(tn_align_up(tn_max(wanted, 1), TN_PARALLEL_ALIGNMENT), largest);
+}
+
 void tn_adapt_after_young(struct tn_adaptive *a, struct tn_generations *g,
                           struct tn_pause_record *pause) {
     bool timed = record_costs(&a->young, g, pause);
@@ -84,12 +105,11 @@ void tn_adapt_after_young(struct tn_adaptive *a, struct tn_generations *g,
     for (unsigned age = 0; age < tn_min(g->tenuring_threshold, TN_AGES); age++)
         overflow += g->gc.evacuator.bytes[TN_PROMOTED][age];
     tn_average_add(&a->survived, (double)(tn_space_used(g->from) + overflow), SIZE_WEIGHT);
+    record_resurvival(a, &g->gc.evacuator, pause->before.from.used);
 
     size_t survivor = tn_space_capacity(g->to);
     if (a->young.count >= PAUSES_BEFORE_ADAPTING && timed) {
-        size_t wanted = (size_t)tn_average_padded(&a->survived, SURVIVOR_PADDING);
-        survivor = tn_min(tn_align_up(tn_max(wanted, 1), TN_PARALLEL_ALIGNMENT),
-                          g->to->reserved_end - g->to->bottom);
+        survivor = survivor_size(a, g);
         adapt_threshold(a, g, overflow);
     }
     if (timed) resize_young(g, adapt(a, g, true, tn_space_capacity(&g->eden)), survivor);

@@ -18,6 +18,7 @@ struct tn_collection_costs {
 struct tn_adaptive {
     struct tn_collection_costs young, full;
     struct tn_average survived;
+    double resurvival;     /* the share of from-space that was alive, when it last held anything */
     size_t old_free_bytes; /* wanted after a full collection */
     unsigned overhead_strikes;
 };

@@ -161,6 +161,22 @@ static void survivor_spaces_adapt_to_what_survives(struct fixture *f) {
     assert_in_range(last_event(f, TN_EVENT_YOUNG).promoted_bytes, 0, 256 * KB);
 }
 
+/* The capacity counts one survivor space, so it is the generation's 24 MB less the other. */
+static size_t young_capacity_when_all_survives(struct fixture *f, const char *flag) {
+    tn_thread *t = start_tuned(f, "-Xms128m -Xmx128m -Xmn24m", flag);
+    TN_FRAME(t, r, vector *ring;);
+    r->ring = new_vector(f, t, 2500);
+    for (size_t i = 0; stats_of(t).young_collections < 10; i++)
+        TN_SET(t, r->ring, items[i % 2500], new_bytes(f, t, 16 * KB));
+    return stats_of(t).young_capacity;
+}
+
+static void survivor_spaces_in_which_nothing_dies_go_to_eden(struct fixture *f) {
+    assert_in_range(young_capacity_when_all_survives(f, ""), 22 * MB, 24 * MB);
+    stop(f);
+    assert_int_equal(young_capacity_when_all_survives(f, "-XX:MinSurvivorRatio=3"), 16 * MB);
+}
+
 static tn_status thrash(struct fixture *f, const char *flags) {
     tn_thread *t = start(f, flags);
     TN_FRAME(t, r, node *hoard;);
@@ -226,6 +242,7 @@ SUITE(TEST(objects_are_promoted_at_the_tenuring_threshold),
       TEST_ON(PARALLEL, eden_does_not_grow_while_the_pause_goal_is_missed),
       TEST_ON(PARALLEL, without_adaptive_sizing_eden_keeps_its_size),
       TEST_ON(PARALLEL, survivor_spaces_adapt_to_what_survives),
+      TEST_ON(PARALLEL, survivor_spaces_in_which_nothing_dies_go_to_eden),
       TEST_ON(PARALLEL, the_overhead_limit_ends_thrashing),
       TEST_ON(CMS | G1, occupancy_starts_a_cycle),
       TEST_ON(CMS | G1, old_garbage_goes_without_a_full_collection))

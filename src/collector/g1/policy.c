@@ -79,10 +79,7 @@ static bool young_is_fixed(const struct tn_g1 *g1) {
 /* When nearly all of eden survives, and will not fit the survivor regions anyway, copying it buys
  * nothing. A user who sets the ages or the sizes of the young generation gets what they set. */
 static bool promotes_in_place(const struct tn_g1 *g1, size_t eden_regions) {
-    const struct tn_flags *flags = g1->gc.flags;
-    if (TN_FLAG_GIVEN(flags, MaxTenuringThreshold) || TN_FLAG_GIVEN(flags, SurvivorRatio) ||
-        TN_FLAG_GIVEN(flags, TargetSurvivorRatio) || flags->NeverTenure || g1->gc.memory.poisons)
-        return false;
+    if (tn_tenuring_is_given(g1->gc.flags) || g1->gc.memory.poisons) return false;
     return g1->costs.last_eden_survival >= IN_PLACE_SURVIVAL && eden_regions > 1;
 }
 
