@@ -196,7 +196,7 @@ static void evacuate(struct tn_g1 *g1, struct tn_pause_record *pause) {
     record->humongous_reclaim_ns = lap(g1, &clock_ns);
     tn_settle_roots(gc, plan.collects_old, tn_g1_remember_code);
     record->code_root_fixup_ns = lap(g1, &clock_ns);
-    TN_EACH_REGION (region, g1) region->parsable_top = tn_region_old_top(region);
+    tn_regions_settle(g1);
     record->span.end_ns = tn_now_ns(gc);
 }
 

@@ -71,7 +71,7 @@ void tn_g1_collect_full(struct tn_collector *gc, enum tn_cause cause, bool clear
     give_new_states(g1);
     tn_full_move(gc, &pause);
     tn_settle_roots(gc, true, tn_g1_remember_code);
-    TN_EACH_REGION (region, g1) region->parsable_top = tn_region_old_top(region);
+    tn_regions_settle(g1);
     tn_measure_usage(gc, &pause.full.after);
     pause.full.span.end_ns = tn_now_ns(gc);
 

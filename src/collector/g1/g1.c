@@ -155,11 +155,22 @@ static void serve(void *argument) {
 
 /* ---- Looking at the heap ---- */
 
+/* Young regions are taken from the bottom, so this seldom looks at many old ones. */
+static void add_up_young(const struct tn_g1 *g1, struct tn_usage *usage) {
+    size_t left = g1->counts[TN_REGION_EDEN] + g1->counts[TN_REGION_SURVIVOR];
+    for (const struct tn_region *region = g1->regions; left; region++) {
+        if (region->state != TN_REGION_EDEN && region->state != TN_REGION_SURVIVOR) continue;
+        (region->state == TN_REGION_EDEN ? &usage->eden : &usage->from)->used +=
+            tn_space_used(&region->space);
+        left--;
+    }
+}
+
 static void usage(struct tn_collector *gc, struct tn_usage *usage) {
     struct tn_g1 *g1 = tn_g1_of(gc);
-    size_t used[TN_REGION_STATES] = {0};
     tn_lock(&g1->lock);
-    TN_EACH_REGION (region, g1) used[region->state] += tn_space_used(&region->space);
+    add_up_young(g1, usage);
+    usage->old.used = g1->old_bytes;
     usage->region_bytes = g1->region_bytes;
     usage->eden_regions = g1->counts[TN_REGION_EDEN];
     usage->survivor_regions = g1->counts[TN_REGION_SURVIVOR];
@@ -172,10 +183,6 @@ static void usage(struct tn_collector *gc, struct tn_usage *usage) {
     usage->from.capacity = usage->survivor_regions * g1->region_bytes;
     usage->old.capacity = tn_committed_regions(g1) * g1->region_bytes - tn_young_capacity(usage);
     tn_unlock(&g1->lock);
-    usage->eden.used = used[TN_REGION_EDEN];
-    usage->from.used = used[TN_REGION_SURVIVOR];
-    usage->old.used =
-        used[TN_REGION_OLD] + used[TN_REGION_HUMONGOUS] + used[TN_REGION_CONTINUATION];
     usage->max_young = usage->max_old = usage->max_heap;
 }
 

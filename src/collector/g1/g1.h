@@ -76,7 +76,8 @@ struct tn_g1 {
     tn_mutex lock;          /* for all in this group, and for the state of a free region */
     uint64_t *free_regions; /* bits */
     size_t counts[TN_REGION_STATES];
-    struct tn_region *eden;        /* being allocated in */
+    size_t old_bytes;       /* used in old and humongous regions; stale until tn_regions_settle() */
+    struct tn_region *eden; /* being allocated in */
     struct tn_region_list islands; /* eden regions with pinned objects, not reused yet */
     size_t eden_target;
     size_t regions_until_refinement, regions_between_refinements;
@@ -146,6 +147,8 @@ void tn_region_release(struct tn_g1 *g1, struct tn_region *region, enum tn_regio
 void tn_regions_free_dead(struct tn_g1 *g1);
 /* Commits or uncommits free regions until there are about `count` in all. */
 void tn_regions_resize(struct tn_g1 *g1, size_t count);
+/* Ends a pause that has moved objects. */
+void tn_regions_settle(struct tn_g1 *g1);
 void tn_region_clear_cards(struct tn_g1 *g1, struct tn_region *region);
 /* The top of what the region holds that may have references; 0 if it is young or has none. */
 uintptr_t tn_region_old_top(const struct tn_region *region);

@@ -43,6 +43,14 @@ void tn_regions_destroy(struct tn_g1 *g1) {
     tn_os_release(&g1->region_mapping);
 }
 
+static bool is_old(const struct tn_region *region) {
+    return region->state >= TN_REGION_OLD && region->state <= TN_REGION_CONTINUATION;
+}
+
+static size_t old_bytes_in(const struct tn_region *region) {
+    return is_old(region) ? tn_space_used(&region->space) : 0;
+}
+
 static unsigned attributes_for(const struct tn_g1 *g1, const struct tn_region *region) {
     if (region->state == TN_REGION_EDEN || region->state == TN_REGION_SURVIVOR) return TN_YOUNG;
     bool may_reclaim =
@@ -162,6 +170,7 @@ struct tn_region *tn_regions_take_humongous(struct tn_g1 *g1, size_t bytes, bool
         tn_region_become(g1, region,
                          region == first ? TN_REGION_HUMONGOUS : TN_REGION_CONTINUATION);
     }
+    g1->old_bytes += bytes;
     return first;
 }
 
@@ -178,6 +187,7 @@ void tn_region_release(struct tn_g1 *g1, struct tn_region *region, enum tn_regio
     struct tn_region *end = g1->regions + g1->region_limit;
     if (g1->destinations[TN_TO_OLD] == region) g1->destinations[TN_TO_OLD] = NULL;
     do {
+        g1->old_bytes -= old_bytes_in(region);
         region->parsable_top = *tn_mark_limit(g1, region) = 0;
         if (state == TN_REGION_FREE)
             reset(g1, region);
@@ -194,8 +204,15 @@ void tn_regions_free_dead(struct tn_g1 *g1) {
 }
 
 uintptr_t tn_region_old_top(const struct tn_region *region) {
-    bool is_old = region->state >= TN_REGION_OLD && region->state <= TN_REGION_CONTINUATION;
-    return is_old && !region->lacks_slots ? region->space.top : 0;
+    return is_old(region) && !region->lacks_slots ? region->space.top : 0;
+}
+
+void tn_regions_settle(struct tn_g1 *g1) {
+    g1->old_bytes = 0;
+    TN_EACH_REGION (region, g1) {
+        region->parsable_top = tn_region_old_top(region);
+        g1->old_bytes += old_bytes_in(region);
+    }
 }
 
 struct tn_extent tn_region_occupied(const struct tn_g1 *g1, const struct tn_region *region) {
