@@ -38,6 +38,12 @@ static inline size_t tn_align_up(size_t x, size_t alignment) {
 /* Rounds down; `x` is not zero. */
 static inline unsigned tn_log2(size_t x) { return 63 - (unsigned)__builtin_clzll(x); }
 
+/* The range need not be mapped. */
+static TN_ALWAYS_INLINE void tn_prefetch_range(uintptr_t start, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += TN_CACHE_LINE)
+        __builtin_prefetch((void *)(start + offset));
+}
+
 /* Where a key belongs in a hash table whose capacity is a power of two. */
 static inline size_t tn_hash_index(uint64_t key, size_t capacity) {
     key *= UINT64_C(0x9e3779b97f4a7c15);

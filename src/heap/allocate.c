@@ -1,7 +1,8 @@
 /* The slow path of allocation.
  *
  * A TLAB is zeroed a window at a time, just ahead of the program: the zeroes are still in the cache
- * when the objects are written, and each new window is a chance to stop at a safepoint. */
+ * when the objects are written, and each new window is a chance to stop at a safepoint. Eden is
+ * larger than the cache, so a later window is fetched meanwhile. */
 #include <string.h>
 #include <tenure/alloc.h>
 #include <tenure/roots.h>
@@ -12,8 +13,9 @@
 #include "space/offsets.h"
 #include "verify/stress.h"
 
-/* Small enough that the processor's prefetcher stays ahead of the zeroing. */
+/* As many lines as a core can be fetching at once, roughly. */
 #define WINDOW_BYTES TN_KB
+#define FETCH_AHEAD_BYTES (4 * TN_KB)
 #define SMALLEST_TLAB (2 * TN_KB)
 /* A TLAB with more than this share left is not given up for one large object. */
 #define TLAB_WASTE_DIVISOR 16
@@ -29,12 +31,15 @@ static TN_ALWAYS_INLINE tn_ref allocate_in_tlab(struct tn_mutator *m,
     tn_ref object = m->fast.alloc_top;
     uintptr_t end = m->fast.alloc_top = object + request->bytes;
     uintptr_t zeroed = m->fast.alloc_end;
+    m->fast.alloc_end = request->zeroes_tail
+                            ? tn_min(end + window_bytes(m->world->flags), m->tlab_end)
+                            : tn_max(zeroed, end);
+    tn_prefetch_range(zeroed + FETCH_AHEAD_BYTES,
+                      tn_min(m->fast.alloc_end - zeroed, FETCH_AHEAD_BYTES));
     if (!request->zeroes_tail) {
-        m->fast.alloc_end = tn_max(zeroed, end);
         tn_format_object(request, object);
         return object;
     }
-    m->fast.alloc_end = tn_min(end + window_bytes(m->world->flags), m->tlab_end);
     memset((void *)zeroed, 0, m->fast.alloc_end - zeroed);
     *tn_header_of(object) = request->type->header.opaque;
     if (request->type->element_size) ((tn_array *)object)->length = request->length;

@@ -299,9 +299,7 @@ static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_la
 /* Dirty cards are scattered, so each is fetched while the one before it is scanned. */
 static bool find_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t end) {
     if (!tn_cards_next_run(table, run, end)) return false;
-    for (uintptr_t line = run->start - TN_CACHE_LINE; line < run->start + TN_CARD_BYTES;
-         line += TN_CACHE_LINE)
-        __builtin_prefetch((void *)line);
+    tn_prefetch_range(run->start - TN_CACHE_LINE, TN_CACHE_LINE + TN_CARD_BYTES);
     return true;
 }
 
