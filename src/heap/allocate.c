@@ -167,6 +167,9 @@ void *tn_alloc_slow(tn_thread *t, const tn_type *type, size_t length) {
 }
 
 void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length) {
+    /* What is zeroed already is cheaper still. */
+    if (length < WINDOW_BYTES && tn_bytes_for(type, length) <= t->alloc_end - t->alloc_top)
+        return tn_alloc_array(t, type, length);
     return allocate(t, type, length, !type->element_size || tn_layout_of_type(type)->element_slots,
                     true);
 }

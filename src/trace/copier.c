@@ -13,6 +13,8 @@
 #include "space/marks.h"
 #include "space/offsets.h"
 
+#define LARGE_FETCH_BYTES (2 * TN_KB)
+
 static uint8_t *attributes_place(const struct tn_memory *memory, tn_ref object) {
     return &memory->attributes[object >> memory->granule_shift];
 }
@@ -129,13 +131,29 @@ static TN_ALWAYS_INLINE void promote_in_place(void *context, tn_task slot, tn_re
     found_alive(*source, layout, object, object);
 }
 
+static TN_ALWAYS_INLINE tn_ref target_of(void *context, tn_task task) {
+    struct tn_copier *w = context;
+    return tn_task_is_chunk(task) ? task : tn_slot_load(&w->memory.model, (tn_slot){task});
+}
+
+/* The queue fetches only an object's first line. Objects that are queued together tend to be alike,
+ * so this fetches as much of a later one as it copies, and of the place where that will go. */
+static TN_NOINLINE void copy_large(struct tn_copier *w, char *to, const char *from, size_t bytes) {
+    size_t fetched = tn_min(bytes, LARGE_FETCH_BYTES);
+    tn_task later = tn_queued_task(&w->order, 1);
+    if (later) tn_prefetch_range(target_of(w, later) + TN_CACHE_LINE, fetched);
+    tn_prefetch_range((uintptr_t)to + LARGE_FETCH_BYTES, fetched);
+    memcpy(to, from, bytes);
+}
+
 /* Two moves that overlap cover any small size without a loop. */
 static TN_ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width) {
     memcpy(to, from, width);
     memcpy(to + bytes - width, from + bytes - width, width);
 }
 
-static TN_ALWAYS_INLINE void copy_body(tn_ref to_object, tn_ref from_object, size_t object_bytes) {
+static TN_ALWAYS_INLINE void copy_body(struct tn_copier *w, tn_ref to_object, tn_ref from_object,
+                                       size_t object_bytes) {
     char *to = (char *)(to_object + TN_WORD);
     const char *from = (const char *)(from_object + TN_WORD);
     size_t bytes = object_bytes - TN_WORD;
@@ -145,8 +163,10 @@ static TN_ALWAYS_INLINE void copy_body(tn_ref to_object, tn_ref from_object, siz
         copy_ends(to, from, bytes, 16);
     } else if (bytes <= 64) {
         copy_ends(to, from, bytes, 32);
+    } else if (bytes <= 128) {
+        copy_ends(to, from, bytes, 64);
     } else {
-        memcpy(to, from, bytes);
+        copy_large(w, to, from, bytes);
     }
 }
 
@@ -173,7 +193,7 @@ static TN_ALWAYS_INLINE tn_ref copy(struct source source, tn_ref object, uint64_
         tn_offsets_record(&w->memory, to, to + bytes);
         w->bytes[source.attributes & TN_YOUNG ? TN_PROMOTED : TN_MOVED_OLD][age] += bytes;
     }
-    copy_body(to, object, bytes);
+    copy_body(w, to, object, bytes);
     found_alive(source, layout, object, to);
     return to;
 }
@@ -231,11 +251,6 @@ tn_ref tn_evacuated_address(void *evacuator, tn_ref object) {
 }
 
 /* ---- The loop ---- */
-
-static TN_ALWAYS_INLINE tn_ref target_of(void *context, tn_task task) {
-    struct tn_copier *w = context;
-    return tn_task_is_chunk(task) ? task : tn_slot_load(&w->memory.model, (tn_slot){task});
-}
 
 static TN_ALWAYS_INLINE size_t run_tasks(struct tn_copier *w, size_t budget, bool shared) {
     for (tn_task task; budget && (task = tn_next_task(&w->stack, &w->order, target_of, w));) {

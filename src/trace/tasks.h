@@ -158,6 +158,12 @@ static TN_ALWAYS_INLINE size_t tn_run_cluster(struct tn_task_order *order, tn_ta
     }
 }
 
+/* The far task that has `turn` others before it; or 0. */
+static inline tn_task tn_queued_task(const struct tn_task_order *order, size_t turn) {
+    return turn < order->tail - order->head ? order->queue[(order->head + turn) % TN_PREFETCH_DEPTH]
+                                            : 0;
+}
+
 /* The next far task, or 0 once the stack and `order` are both empty. `object_of` gives the
  * address to prefetch for a task. */
 static TN_ALWAYS_INLINE tn_task tn_next_task(struct tn_stack *stack, struct tn_task_order *order,
