@@ -62,7 +62,7 @@ void tn_arena_give_back(struct tn_arena *arena, uintptr_t chunk, size_t bytes) {
         if (arena->taken[granule]) {
             memset((void *)from, 0, to - from);
         } else {
-            tn_os_uncommit(start, start + TN_ARENA_GRANULE);
+            tn_os_zero(start, start + TN_ARENA_GRANULE);
             arena->committed -= TN_ARENA_GRANULE;
         }
     }

@@ -1,5 +1,6 @@
 #include "os/memory.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -33,13 +34,18 @@ void tn_os_release(struct tn_mapping *mapping) {
     *mapping = (struct tn_mapping){0};
 }
 
-static void advise(uintptr_t start, uintptr_t end, int advice) {
+static bool advise(uintptr_t start, uintptr_t end, int advice) {
     start = tn_align_up(start, page_bytes());
     end = tn_align_down(end, page_bytes());
-    if (start < end) madvise((void *)start, end - start, advice);
+    return start < end && madvise((void *)start, end - start, advice) == 0;
 }
 
 void tn_os_uncommit(uintptr_t start, uintptr_t end) { advise(start, end, MADV_DONTNEED); }
+
+void tn_os_zero(uintptr_t start, uintptr_t end) {
+    if ((start | end) % page_bytes() || !advise(start, end, MADV_DONTNEED))
+        memset((void *)start, 0, end - start);
+}
 
 void tn_os_use_huge_pages(uintptr_t start, uintptr_t end, bool use) {
     advise(start, end, use ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);

@@ -18,8 +18,10 @@ bool tn_os_reserve(struct tn_probes *probes, struct tn_mapping *mapping, size_t 
 /* Does nothing to a mapping that is all zero. */
 void tn_os_release(struct tn_mapping *mapping);
 
-/* Returns the pages that lie wholly in the range; they read as zero afterwards. */
+/* Returns the pages that lie wholly in the range, unless the program has locked them. */
 void tn_os_uncommit(uintptr_t start, uintptr_t end);
+/* The same, for a range that must read as zero afterwards. */
+void tn_os_zero(uintptr_t start, uintptr_t end);
 void tn_os_touch(uintptr_t start, uintptr_t end);
 /* The same without writing, so the range may be in use. Does nothing before Linux 5.14. */
 void tn_os_populate(uintptr_t start, uintptr_t end);

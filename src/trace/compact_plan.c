@@ -36,8 +36,7 @@ void tn_compactor_destroy(struct tn_compactor *c) {
 }
 
 void tn_compactor_begin(struct tn_compactor *c) {
-    if (c->has_pins)
-        tn_os_uncommit(c->pin_mapping.start, c->pin_mapping.start + c->pin_mapping.bytes);
+    if (c->has_pins) tn_os_zero(c->pin_mapping.start, c->pin_mapping.start + c->pin_mapping.bytes);
     c->has_pins = false;
     c->area_count = c->move_count = c->gap_count = 0;
 }

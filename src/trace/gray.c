@@ -20,7 +20,7 @@ bool tn_gray_init(struct tn_gray_set *set, const struct tn_memory *memory) {
 void tn_gray_destroy(struct tn_gray_set *set) { tn_os_release(&set->mapping); }
 
 void tn_gray_clear(struct tn_gray_set *set) {
-    tn_os_uncommit(set->mapping.start, set->mapping.start + set->mapping.bytes);
+    tn_os_zero(set->mapping.start, set->mapping.start + set->mapping.bytes);
     tn_store_relaxed(&set->occupied, false);
 }
 

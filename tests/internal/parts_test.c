@@ -1,4 +1,6 @@
 /* The collector's smaller parts. A heap lends them its address range. */
+#include <sys/mman.h>
+
 #include "collector/g1/key_set.h"
 #include "collector/generations.h"
 #include "internal/probes.h"
@@ -63,6 +65,22 @@ static void the_gray_set_gives_each_object_once_lowest_first(struct fixture *f) 
     tn_gray_destroy(&set);
 }
 
+/* The kernel does not take back pages that a program has locked. */
+static void the_gray_set_is_cleared_in_locked_memory(struct fixture *f) {
+    start(f, "");
+    const struct tn_memory *memory = &f->heap->gc->memory;
+    tn_ref stale = memory->model.start, fresh = stale + TN_WORD, taken[2];
+    struct tn_gray_set set = {0};
+    assert_true(tn_gray_init(&set, memory));
+    assert_int_equal(mlock((void *)set.mapping.start, 1), 0);
+    tn_gray_add(&set, &stale, 1);
+    tn_gray_clear(&set);
+    tn_gray_add(&set, &fresh, 1);
+    assert_int_equal(tn_gray_take(&set, taken, 2), 1);
+    assert_int_equal(taken[0], fresh);
+    tn_gray_destroy(&set);
+}
+
 static void a_key_set_coarsens_and_forgets_nothing(struct fixture *f) {
     start(f, "");
     struct tn_key_set set = {0};
@@ -120,4 +138,5 @@ static void the_compactor_slides_around_pins(struct fixture *f) {
 SUITE(TEST_ON(CMS, holes_are_split_and_then_joined_by_a_sweep),
       TEST(the_compactor_slides_around_pins), TEST_ON(G1, each_task_runs_exactly_once),
       TEST_ON(G1, the_gray_set_gives_each_object_once_lowest_first),
+      TEST_ON(G1, the_gray_set_is_cleared_in_locked_memory),
       TEST_ON(G1, a_key_set_coarsens_and_forgets_nothing))
