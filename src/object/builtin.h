@@ -11,7 +11,7 @@ struct tn_weak {
     tn_header header;
     tn_ref referent; /* an ephemeron's key */
     /* Not 0 while a tracer has it on a list. It is no slot: the marker's lists hold only objects
-     * that do not move, and an evacuation's hold copies and last for one pause. */
+     * that do not move, and an evacuation's hold final addresses and last for one pause. */
     struct tn_weak *discovered;
 };
 

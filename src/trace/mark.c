@@ -114,7 +114,9 @@ static TN_ALWAYS_INLINE void push_field(void *context, tn_slot slot) {
 /* Note [pending marks]: the marks of one card are a word, and setting them is the dearest step when
  * it has to be atomic. So those of plain objects are gathered, and published when the worker moves
  * on to another card. Meanwhile another worker may scan the same objects, which only repeats some
- * pushes. Objects whose scan does more than push are claimed one by one. */
+ * pushes. Weak objects, which may be discovered, and those that cover a card's start, which may
+ * span words and need offsets, are claimed one by one. Waiters are woken only by a worker that is
+ * alone, and their keys are tested once the cluster's marks are published. */
 struct cluster {
     struct tn_mark_worker *w;
     bool shared;
@@ -193,20 +195,22 @@ static bool take_gray(struct tn_mark_worker *w) {
     return w->order.tail;
 }
 
-static TN_ALWAYS_INLINE bool run_tasks(struct tn_mark_worker *w, size_t budget, bool shared) {
-    while (budget--) {
+/* Runs until it is time to yield. Returns how much it did, in objects; or 0 if it has run out. */
+static TN_ALWAYS_INLINE size_t run_tasks(struct tn_mark_worker *w, bool shared) {
+    size_t done = 0;
+    while (done < TASKS_BETWEEN_YIELDS) {
         tn_task task = tn_next_task(&w->stack, &w->order, prefetch_mark, w);
         if (TN_UNLIKELY(!task)) {
-            if (!take_gray(w)) return true;
+            if (!take_gray(w)) return 0;
         } else if (TN_UNLIKELY(tn_task_is_chunk(task))) {
             scan_chunk(w, task);
-            budget = tn_saturating_sub(budget, TN_SMALLEST_CHUNK / 16);
+            done += TN_SMALLEST_CHUNK / 16;
         } else {
-            budget = tn_saturating_sub(budget, mark_cluster(w, task, shared) - 1);
+            done += mark_cluster(w, task, shared);
         }
         if (shared) tn_stack_share(&w->stack);
     }
-    return false;
+    return done;
 }
 
 static bool is_aborted(const struct tn_marker *marker) {
@@ -217,13 +221,13 @@ static bool is_aborted(const struct tn_marker *marker) {
 static bool work(struct tn_mark_worker *w, size_t budget) {
     struct tn_marker *marker = w->marker;
     bool shared = marker->jobs > 1 || (marker->aborted && w->scope.program_marks);
-    for (; budget; budget = tn_saturating_sub(budget, TASKS_BETWEEN_YIELDS)) {
+    while (budget) {
         if (marker->aborted && tn_world_wants_to_stop(marker->world))
             tn_world_yield(marker->world, NULL);
         if (is_aborted(marker)) return false;
-        if (shared ? run_tasks(w, TASKS_BETWEEN_YIELDS, true)
-                   : run_tasks(w, TASKS_BETWEEN_YIELDS, false))
-            return true;
+        size_t done = shared ? run_tasks(w, true) : run_tasks(w, false);
+        if (!done) return true;
+        budget = tn_saturating_sub(budget, done);
     }
     return false;
 }

@@ -5,8 +5,8 @@
  * trace, tn_process_references() decides the fate of each, strongest kind first.
  *
  * Treating a weak slot as strong is always safe, and only puts the decision off. So an evacuation
- * discovers only what it moves, and the concurrent marker only what is old; their lists never meet.
- */
+ * discovers only in its collection set, and the concurrent marker only what is old; their lists
+ * never meet. */
 #ifndef TN_TRACE_REFERENCES_H
 #define TN_TRACE_REFERENCES_H
 

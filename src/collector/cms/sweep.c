@@ -26,7 +26,8 @@ static bool sweep_more(struct tn_generations *g) {
 }
 
 /* Born marked, and left for a rescan to find what it refers to. The fence pairs with the marker's
- * dependence on the address: it must not see a reference to the object before it sees the mark. */
+ * dependence on the address, so that it sees the object formatted. It may miss the mark and scan
+ * the object, but setting the mark again then counts no bytes. */
 static void allocated(struct tn_generations *g, struct tn_extent objects) {
     struct tn_cms *cms = tn_cms_of(&g->gc);
     cms->pacing.filled_bytes += tn_extent_bytes(objects);
