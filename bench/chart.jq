@@ -12,7 +12,7 @@ def columns: 3;
 def x_of: label_width + ([., most] | min) * bar_width / most | fixed(1);
 def text($x; $y; $attributes): "<text x=\"\($x)\" y=\"\($y)\" \($attributes)>\(@html)</text>";
 
-def panels: [groups(.table)[] | select(.[0].metrics == "seconds max_stall_ms peak_mb")
+def panels: [groups(.table)[] | select(.[0].metrics | startswith("seconds max_stall_ms peak_mb"))
   | peers[] as $peer
   | {title: "\(.[0].table | split(" ")[0]) against \(name_of($peer))",
      mean: mean_ratio($peer; "seconds"),

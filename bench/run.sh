@@ -13,7 +13,7 @@ rounds=5
 warm_ups=1
 all_collectors=(serial parallel cms g1)
 all_workloads=(trees gcbench cache cache2 splay queue)
-all_suites=(hotspot allocators goal full workers conservative memory startup scaling old_data rescan)
+all_suites=(hotspot allocators goal full workers conservative startup scaling old_data rescan)
 collectors=("${all_collectors[@]}")
 workloads=("${all_workloads[@]}")
 suites=("${all_suites[@]}")
@@ -38,7 +38,6 @@ Suites:
   full          Serial's full collection of the cache heap, against JDK 25
   workers       two workers against one, copying and compacting
   conservative  conservative stacks against frames
-  memory        peak resident memory against 1.1 times -Xmx plus 4 MB
   startup       making a heap and one object, against an empty program
   scaling       ten times the live data, heap and work
   old_data      G1's young pauses and remark with ten times the live old data

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # the settings are those of run.sh and measure.sh
+# shellcheck shell=bash disable=SC2154,SC2034 # the settings are those of run.sh and measure.sh
 # What is compared with what, and the target for each.
 
 workload_metrics="seconds max_stall_ms peak_mb"
@@ -7,12 +7,13 @@ workload_metrics="seconds max_stall_ms peak_mb"
 megabytes() { if [[ $size == small ]]; then echo $(($1 / 10)); else echo "$1"; fi; }
 
 suite_hotspot() {
-    local c w version
+    local c w version memory_target="memory within the limit of 1.1 times -Xmx, plus 4 MB"
     for c in "${collectors[@]}"; do
         version=25
         [[ $c != cms ]] || version=8
         need_jdk $version
-        table "${title[$c]}" "time at most 0.85 in the mean, and no workload slower" "$workload_metrics"
+        table "${title[$c]}" "time at most 0.85 in the mean, and no workload slower; $memory_target" \
+            "$workload_metrics =of_memory_limit"
         for w in "${workloads[@]}"; do
             contest "$w" Tenure "tenure $w ${use[$c]}" "JDK $version" "jdk $version $w ${use[$c]}"
         done
@@ -64,7 +65,7 @@ suite_workers() {
 }
 
 suite_conservative() {
-    local c w
+    local c w warm_ups=0 # both sides use the same pages, so each run warms up the next
     for c in "${collectors[@]}"; do
         table "Roots on ${title[$c]}" "time at most 1.1" "seconds max_stall_ms"
         for w in "${workloads[@]}"; do
@@ -74,17 +75,8 @@ suite_conservative() {
     done
 }
 
-suite_memory() {
-    local c w
-    table "Peak resident memory" "at most the limit of 1.1 times -Xmx, plus 4 MB" \
-        "=peak_mb =of_memory_limit"
-    for c in "${collectors[@]}"; do
-        for w in "${workloads[@]}"; do contest "${title[$c]}, $w" Tenure "tenure $w ${use[$c]}"; done
-    done
-}
-
 suite_startup() {
-    local c heap
+    local c heap warm_ups=0 # hyperfine has its own
     table "Start-up" "time at most 3, and under 8 MB" "run_ms =peak_mb"
     for c in "${collectors[@]}"; do
         for heap in -Xmx1g -Xmx30g; do
