@@ -13,6 +13,7 @@
 #include "space/marks.h"
 #include "space/offsets.h"
 
+#define BUFFER_FETCH_BYTES TN_KB
 #define LARGE_FETCH_BYTES (2 * TN_KB)
 
 static uint8_t *attributes_place(const struct tn_memory *memory, tn_ref object) {
@@ -184,6 +185,8 @@ static TN_ALWAYS_INLINE tn_ref copy(struct source source, tn_ref object, uint64_
     if (!claim_header(object, &header, to | TN_HEADER_FORWARDED, source.shared))
         return address_by(header, object);
     buffer->top = to + bytes;
+    /* The next swap waits for this copy's stores, so they must not miss the cache. */
+    __builtin_prefetch((void *)(to + BUFFER_FETCH_BYTES), 1);
 
     if (buffer->destination == TN_TO_SURVIVOR) {
         *tn_header_of(to) = tn_header_aged(header);
