@@ -8,6 +8,8 @@
 #include "space/marks.h"
 #include "space/offsets.h"
 
+#define RUN_FETCH_BYTES (4 * TN_KB)
+
 static TN_ALWAYS_INLINE tn_ref new_address(const struct tn_memory *memory, tn_ref object) {
     size_t card = object >> TN_CARD_SHIFT;
     uint64_t entry = memory->forwarding[card];
@@ -85,12 +87,21 @@ static void update_before_moving(const struct update *update, const struct tn_mo
         update_run(*update, run, move->stays ? run.start : to);
 }
 
+/* The gaps defeat the processor's prefetcher, so each run is fetched while the one before it moves.
+ */
 static void slide(const struct tn_memory *memory, const struct tn_move *move) {
     uintptr_t to = move->to;
     tn_memory_unpoison(memory, to, to + move->bytes);
-    for (struct tn_extent run = {0, move->from.start};
-         tn_next_marked_run(memory, &run, move->from.end); to += tn_extent_bytes(run))
+    struct tn_extent next = {0, move->from.start};
+    for (bool more = tn_next_marked_run(memory, &next, move->from.end); more;) {
+        struct tn_extent run = next;
+        more = tn_next_marked_run(memory, &next, move->from.end);
+        size_t fetched = tn_min(tn_extent_bytes(next), RUN_FETCH_BYTES);
+        tn_prefetch_range(next.start, fetched);
+        tn_prefetch_range(to + tn_extent_bytes(run), fetched);
         if (to != run.start) memmove((void *)to, (void *)run.start, tn_extent_bytes(run));
+        to += tn_extent_bytes(run);
+    }
 }
 
 static void fill_between_objects(const struct tn_memory *memory, const struct tn_move *move) {
