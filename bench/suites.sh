@@ -89,13 +89,21 @@ suite_startup() {
 # churn_scaled LIVE_MB FLAG...
 churn_scaled() { pauses churn "$1" "$1" $((4 * $1)) "-Xms$((3 * $1))m" "-Xmx$((3 * $1))m" "${@:2}"; }
 
-suite_scaling() {
-    local live c
+# scaling_contest TITLE FLAG...
+scaling_contest() {
+    local live
     live=$(megabytes 50)
+    contest "$1" "$((10 * live)) MB" "churn_scaled $((10 * live)) ${*:2}" \
+        "$live MB" "churn_scaled $live ${*:2}"
+}
+
+suite_scaling() {
+    local c
     table "Ten times the live data, heap and work" "at most 12" collector_ms
     for c in "${collectors[@]}"; do
-        contest "${title[$c]}" "$((10 * live)) MB" "churn_scaled $((10 * live)) ${use[$c]}" \
-            "$live MB" "churn_scaled $live ${use[$c]}"
+        scaling_contest "${title[$c]}" "${use[$c]}"
+        # With no thread to take page faults ahead of them, Serial's pauses also time the kernel.
+        [[ $c != serial ]] || scaling_contest "Serial, AlwaysPreTouch" "${use[$c]}" -XX:+AlwaysPreTouch
     done
 }
 
