@@ -64,12 +64,13 @@ TN_API void tn_heap_walk(tn_thread *t, tn_walk_fn *visit, void *context);
 typedef bool tn_histogram_fn(void *context, const tn_type *type, size_t instances, size_t bytes);
 
 /* Collects the whole heap, then visits each type that has live instances, most bytes first. If
- * `visit` is NULL, it writes them to the log as a table. Fails if the system has no memory. */
+ * `visit` is NULL, it writes them to the log as a table. Fails if the system has no memory.
+ * May collect. */
 TN_API bool tn_heap_histogram(tn_thread *t, tn_histogram_fn *visit, void *context);
 
 /* Collects the whole heap, then writes it in the HPROF format to a new file that only its owner may
  * read. It needs no memory. Fails if `path` exists or cannot be written, and then leaves no file of
- * its own. */
+ * its own. May collect. */
 TN_API bool tn_heap_dump(tn_thread *t, const char *path);
 
 #endif
