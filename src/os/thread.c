@@ -5,16 +5,35 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* On the creator's stack, until `is_running` is set. */
+struct launch {
+    void *(*run)(void *);
+    void *argument;
+    bool is_running;
+};
+
+static void *announce_and_run(void *context) {
+    struct launch *launch = context;
+    struct launch own = {.run = launch->run, .argument = launch->argument};
+    /* Release: pairs with the acquire in tn_os_start_thread(). */
+    tn_store_release(&launch->is_running, true);
+    return own.run(own.argument);
+}
+
 bool tn_os_start_thread(struct tn_probes *probes, pthread_t *thread, const char *name,
                         void *(*run)(void *), void *argument) {
     if (tn_fault(probes, TN_FAULT_THREAD_START)) return false;
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    struct launch launch = {.run = run, .argument = argument};
+    bool started = pthread_create(thread, NULL, announce_and_run, &launch) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (started) pthread_setname_np(*thread, name);
-    return started;
+    if (!started) return false;
+    pthread_setname_np(*thread, name);
+    /* Acquire: pairs with the release in announce_and_run(). */
+    for (unsigned rounds = 0; !tn_load_acquire(&launch.is_running);) tn_os_back_off(&rounds);
+    return true;
 }
 
 bool tn_os_stack_bounds(uintptr_t *low, uintptr_t *high) {

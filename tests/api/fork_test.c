@@ -70,11 +70,18 @@ static void a_fork_may_come_in_any_phase_of_a_cycle(struct fixture *f) {
     }
 }
 
+struct shift {
+    atomic_int arrived;
+    atomic_bool over;
+};
+
 /* In the child these threads are gone, with whatever they were doing. */
-static void keep_busy(struct fixture *f, tn_thread *t, size_t index, void *over) {
+static void keep_busy(struct fixture *f, tn_thread *t, size_t index, void *context) {
+    struct shift *shift = context;
+    shift->arrived++;
     TN_FRAME(t, r, node *list; tn_queue *queue;);
     r->queue = tn_queue_new(t);
-    while (!*(atomic_bool *)over) {
+    while (!shift->over) {
         r->list = new_list(f, t, 100);
         tn_handle_free(t, tn_handle_new(t, r->list));
         if (index) tn_queue_wait(t, r->queue, 20);
@@ -86,11 +93,12 @@ static void other_threads_are_left_behind(struct fixture *f) {
     tn_thread *t = start(f, "");
     TN_FRAME(t, r, node *list;);
     r->list = new_list(f, t, LENGTH);
-    atomic_bool over = false;
-    struct crew *crew = start_crew(f, 2, keep_busy, &over);
-    nap(t, 5);
+    struct shift shift = {0};
+    struct crew *crew = start_crew(f, 2, keep_busy, &shift);
+    do nap(t, 5); /* until they are attached, the fork would not wait for them */
+    while (shift.arrived < 2);
     for (int i = 0; i < 2; i++) fork_and_carry_on(f, &r->list, 1);
-    over = true;
+    shift.over = true;
     join_crew(crew);
 }
 
