@@ -22,6 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct gc_log *log = gc_log_create();
+    log->transcript = transcript_create();
     read_log_text(log, "input", read_bytes, &(struct bytes){data, size});
     gc_log_find_runs(log);
     struct summary *summary = summarize(log, &(struct range){0}, 0);

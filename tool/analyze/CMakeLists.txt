@@ -1,4 +1,5 @@
 pkg_check_modules(LIBARCHIVE REQUIRED IMPORTED_TARGET GLOBAL libarchive)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
 find_program(RE2C re2c REQUIRED)
 find_path(DYGRAPHS_DIR dygraph.min.js REQUIRED NO_CMAKE_FIND_ROOT_PATH
           PATHS /usr/share/javascript/dygraphs DOC "The folder with dygraph.min.js and .min.css")
@@ -16,12 +17,12 @@ add_custom_command(OUTPUT page.c
 
 add_library(tenure_analyze STATIC
     command.c fail_if.c options.c support.c
-    model/event.c model/journal.c model/log.c model/names.c model/replay.c
+    model/event.c model/journal.c model/log.c model/names.c model/replay.c model/transcript.c
     read/fields.c read/input.c read/legacy.c read/lines.c read/parser.c read/recorder.c
     read/unified.c read/unwrap.c grammar.c
     study/advice.c study/cycles.c study/findings.c study/summary.c study/symptoms.c study/trend.c
     study/window.c
     show/csv.c show/explain.c show/html.c show/report.c show/text.c page.c)
 target_include_directories(tenure_analyze PUBLIC . PRIVATE ..)
-target_link_libraries(tenure_analyze PUBLIC PkgConfig::JSONC PkgConfig::LIBARCHIVE m)
+target_link_libraries(tenure_analyze PUBLIC PkgConfig::JSONC PkgConfig::LIBARCHIVE PkgConfig::ZLIB m)
 target_link_libraries(tenure_tool PRIVATE $<LINK_ONLY:tenure_analyze>)

@@ -93,6 +93,7 @@ static bool analyze(const struct analyze_options *options) {
     if (options->csv && !is_stdout(options->csv)) outputs[output_count++] = options->csv;
 
     struct gc_log *log = gc_log_create();
+    if (options->html) log->transcript = transcript_create();
     bool succeeds =
         read_inputs(log, options->paths.at, options->paths.count, outputs, output_count);
     warn_of_unreadable(log);

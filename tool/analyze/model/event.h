@@ -91,6 +91,7 @@ struct event {
     uint32_t flags;
     name_id name; /* a pause's cause, a phase's or safepoint's name, why a record is unreadable */
     int64_t line, gc_id;
+    int64_t lines_before, lines_after; /* how far its own text reaches from that line */
     struct stamp start;
     int64_t duration_ns;
     int64_t reaching_ns; /* the part of a safepoint that was spent waiting for threads */

@@ -25,6 +25,7 @@ void gc_log_destroy(struct gc_log *log) {
     free(log->files.at);
     free(log->runs.at);
     names_destroy(log->names);
+    transcript_destroy(log->transcript);
     free(log);
 }
 

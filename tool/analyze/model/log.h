@@ -4,6 +4,7 @@
 
 #include "model/journal.h"
 #include "model/names.h"
+#include "model/transcript.h"
 
 /* What a log says about its JVM. Zero where it says nothing. */
 struct jvm {
@@ -46,6 +47,7 @@ enum { MAX_LISTED_UNREADABLE = 100 };
 
 struct gc_log {
     struct names *names;
+    struct transcript *transcript; /* NULL unless the text is wanted; set it before reading */
     VECTOR(char *) files;
     VECTOR(struct segment *) segments;
     VECTOR(struct run) runs;

@@ -84,6 +84,7 @@ static void take_close(struct legacy *legacy, struct recorder *r, const struct t
     if (legacy->state == IN_RECORD && legacy->depth > 0) {
         close_part(legacy, duration_ns);
     } else if (legacy->state == IN_RECORD) {
+        reach_to(&legacy->pause, token);
         close_pause(legacy, r, duration_ns);
     } else if (legacy->in_lone_part) {
         legacy->in_lone_part = false;
@@ -127,6 +128,7 @@ static void take_g1_sizes(struct event *pause, const struct token *token) {
                         kb[EDEN_CAPACITY_AFTER] + kb[SURVIVORS_AFTER]};
     pause->sizes[SPACE_HEAP] = take_change(&values);
     pause->flags |= HEAP_IS_ROUNDED;
+    reach_to(pause, token);
 
     /* The phases after "Other" are parts of it. Take them out, so that no time counts twice. */
     int64_t listed_us = 0;

@@ -160,11 +160,33 @@ static void take(struct parser *parser, const struct token *token) {
     }
 }
 
-const char *parser_feed(struct parser *parser, const char *text, const char *stop) {
+static const char *feed(struct parser *parser, const char *text, const char *stop) {
     lexer_resume(&parser->lexer, text, stop);
     for (const struct token *token; (token = lexer_next(&parser->lexer))->kind != TOKEN_END;)
         take(parser, token);
     return parser->lexer.at;
+}
+
+/* Reads one line, and those that a wrapped token takes with it, and keeps their text. */
+static const char *feed_and_transcribe(struct parser *parser, const char *text) {
+    const struct lexer *lexer = &parser->lexer;
+    struct transcript_line line = {.file = parser->file, .number = lexer->line};
+    const char *end = feed(parser, text, text + 1);
+    if (!lexer->line_is_known) return end;
+    line.source =
+        names_intern(parser->log->names, lexer->source, lexer->source + lexer->source_length);
+    for (line.text = text; line.text < end; line.text += line.length + 1) {
+        line.number++;
+        line.length = (size_t)((const char *)memchr(line.text, '\n', end - line.text) - line.text);
+        transcript_add(parser->log->transcript, &line);
+    }
+    return end;
+}
+
+const char *parser_feed(struct parser *parser, const char *text, const char *stop) {
+    if (!parser->log->transcript) return feed(parser, text, stop);
+    while (text < stop) text = feed_and_transcribe(parser, text);
+    return text;
 }
 
 void parser_skip_line(struct parser *parser, name_id reason) {

@@ -122,6 +122,7 @@ void recorder_apply_detail(struct recorder *r, struct event *event, const struct
         event->sys_ms = take_number(&values, 1e3);
         event->real_ms = take_number(&values, 1e3);
         r->prints_times = true;
+        reach_to(event, token);
         break;
     default: break;
     }

@@ -26,6 +26,11 @@ void recorder_end_segment(struct recorder *r);
 void recorder_begin(struct recorder *r, struct event *event, enum event_type type,
                     const struct token *token);
 
+/* Makes the token's line the last of the event's own text. */
+static inline void reach_to(struct event *event, const struct token *token) {
+    event->lines_after = token->line - event->line;
+}
+
 /* For a record that is stamped when it ends: moves its start back by its duration. */
 void backdate(struct event *event);
 

@@ -57,10 +57,11 @@ static void take_start(struct unified *unified, struct recorder *r, const struct
 
 /* Returns whether the pause that is ending lies inside another. */
 static bool match_start(struct unified *unified, struct recorder *r, int64_t gc_id,
-                        enum pause_kind kind) {
+                        enum pause_kind kind, int64_t *first_line) {
     for (int i = unified->started_count - 1; i >= 0; i--) {
         if (unified->started[i].gc_id != gc_id && gc_id != ABSENT) continue;
         unified->started_count = i;
+        *first_line = unified->started[i].line;
         return i > 0;
     }
     if (unified->started_count == 1 && can_contain(unified->started[0].kind, kind) &&
@@ -124,12 +125,13 @@ static bool ids_restart(const struct recorder *r, const struct token *token, enu
 static void take_end(struct unified *unified, struct recorder *r, const struct token *token) {
     struct event *pause = &unified->draft;
     enum pause_kind kind = kind_of(r, token);
-    int64_t gc_id = gc_id_before(token);
-    bool is_inner = match_start(unified, r, gc_id, kind);
+    int64_t gc_id = gc_id_before(token), first_line = token->line;
+    bool is_inner = match_start(unified, r, gc_id, kind, &first_line);
     if (pause->gc_id != gc_id && !is_inner) clear_draft(unified);
     if (ids_restart(r, token, kind)) recorder_end_segment(r);
 
     recorder_begin(r, pause, EVENT_PAUSE, token);
+    pause->lines_before = token->line - first_line;
     pause->kind = kind_of(r, token); /* again: it may name the collector of a new segment */
     if (kind < KIND_DEGENERATED) recorder_apply_groups(r, pause, token->groups);
     if (kind == KIND_INITIAL_MARK && pause->name != NAME_NONE) /* G1's name for it in JDK 9 */
