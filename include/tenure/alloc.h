@@ -19,13 +19,14 @@ TN_INLINE void *tn_alloc(tn_thread *t, const tn_type *type) {
 
 /* An object with a tail of `length` elements. May collect. */
 TN_INLINE void *tn_alloc_array(tn_thread *t, const tn_type *type, size_t length) {
-    uintptr_t object = t->alloc_top;
-    uintptr_t end = (object + type->tail_offset + length * type->element_size + 7) & ~(uintptr_t)7;
+    uintptr_t object = t->alloc_top, guard = type->guard_bytes;
+    uintptr_t end =
+        (object + type->tail_offset + length * type->element_size + guard + 7) & ~(uintptr_t)7;
     if (TN_UNLIKELY(length > UINT32_MAX || !type->element_size || end > t->alloc_end))
         return tn_alloc_slow(t, type, length);
     if (!object) __builtin_unreachable();
     t->alloc_top = end;
-    ((tn_array *)object)->header = type->header;
+    ((tn_array *)object)->header.opaque = type->header.opaque | guard << TN_GUARD_SHIFT;
     ((tn_array *)object)->length = length;
     return (void *)object;
 }

@@ -100,7 +100,10 @@ typedef struct tn_type {
     uint32_t size;         /* in bytes, with an empty tail; a multiple of 8 */
     uint32_t tail_offset;  /* where the elements start */
     uint32_t element_size; /* 0 if there is no tail */
+    uint32_t guard_bytes; /* 0 or 1, after the last element; the header says so at TN_GUARD_SHIFT */
 } tn_type;
+
+#define TN_GUARD_SHIFT 37
 
 /* The version of the linked library, as "0.1.0". */
 TN_API const char *tn_version(void);

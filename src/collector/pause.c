@@ -13,7 +13,7 @@ void tn_format_object(const struct tn_request *request, tn_ref object) {
         memset((void *)object, 0, type->tail_offset);
         *(uint64_t *)(object + request->bytes - TN_WORD) = 0; /* the padding */
     }
-    *tn_header_of(object) = type->header.opaque;
+    *tn_header_of(object) = tn_header_for(type);
     if (type->element_size) ((tn_array *)object)->length = request->length;
 }
 
@@ -118,10 +118,13 @@ static void visit_stack_word(void *context, const struct tn_mutator *m, uintptr_
     tn_ref object = object_at(walk->gc, address);
     if (object && (!exact || object == address)) walk->visit(walk->context, object, m);
     if (exact || address % TN_WORD || (object && object != address)) return;
-    /* C lets a pointer rest just past the last element of an array. */
-    object = object_at(walk->gc, address - 1);
-    if (object && tn_layout_of(&walk->gc->memory.model, object)->type.element_size)
-        walk->visit(walk->context, object, m);
+    /* Note [guard]: the word may rest just past an array that has none. */
+    tn_ref array = object_at(walk->gc, address - 1);
+    if (!array) return;
+    const tn_type *type = &tn_layout_of(&walk->gc->memory.model, array)->type;
+    if (type->element_size && !tn_guard_bytes(type, tn_header_load(array)) &&
+        (tn_tail_length(array) || !object))
+        walk->visit(walk->context, array, m);
 }
 
 void tn_each_pinned(struct tn_collector *gc, tn_pinned_fn *visit, void *context) {

@@ -45,7 +45,7 @@ static void warn_of_idle_flags(struct tn_flags *f) {
         const struct tn_flag_spec *spec = &tn_flag_specs[id];
         if (!spec->scope)
             tn_flags_warn(f, "%s has no effect in Tenure", spec->name);
-        else if (!(spec->scope & TN_SCOPE_QUIET))
+        else
             tn_flags_warn(f, "%s has no effect with %s", spec->name, tn_collector_title(f));
     }
 }
@@ -196,6 +196,8 @@ static bool size_metaspace(struct tn_flags *f, tn_error *error) {
 
 static void settle_logs(struct tn_flags *f) {
     if (f->PrintGCDetails && !f->PrintGC) TN_DERIVE(f, PrintGC, true, "follows PrintGCDetails");
+    if (f->UsePerfData && f->PerfDisableSharedMem)
+        TN_DERIVE(f, UsePerfData, false, "PerfDisableSharedMem is on");
     if (f->UseGCLogFileRotation && !(f->log_path && f->NumberOfGCLogFiles)) {
         tn_flags_warn(f, "log rotation is turned off: it needs -Xloggc:FILE and "
                          "-XX:NumberOfGCLogFiles=N, with N at least 1");

@@ -25,7 +25,6 @@ enum {
     GENERATIONAL = ALL & ~G1,
     THREADED = ALL & ~SERIAL,
     LOCKED = TN_SCOPE_LOCKED,
-    QUIET = TN_SCOPE_QUIET,
 };
 
 const struct tn_flag_spec tn_flag_specs[TN_FLAG_COUNT] = {

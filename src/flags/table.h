@@ -17,7 +17,6 @@ enum tn_flag_scope {
     TN_SCOPE_G1 = 16,
     TN_SCOPE_ALL = 31,
     TN_SCOPE_LOCKED = 32, /* needs UnlockExperimentalVMOptions */
-    TN_SCOPE_QUIET = 64,  /* other collectors ignore it without a warning */
 };
 
 struct tn_flag_spec {

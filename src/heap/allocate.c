@@ -41,7 +41,7 @@ static TN_ALWAYS_INLINE tn_ref allocate_in_tlab(struct tn_mutator *m,
         return object;
     }
     memset((void *)zeroed, 0, m->fast.alloc_end - zeroed);
-    *tn_header_of(object) = request->type->header.opaque;
+    *tn_header_of(object) = tn_header_for(request->type);
     if (request->type->element_size) ((tn_array *)object)->length = request->length;
     return object;
 }
@@ -60,7 +60,8 @@ static bool may_use_tlab(const struct tn_collector *gc, size_t bytes) {
 static void ask_for_tlab(struct tn_collector *gc, struct tn_mutator *m,
                          struct tn_request *request) {
     size_t bytes = tlab_bytes(gc), left = m->tlab_end - m->fast.alloc_top;
-    if (!may_use_tlab(gc, request->bytes) || request->bytes >= bytes ||
+    /* A heap walk could not parse the unused part of a TLAB. */
+    if (!may_use_tlab(gc, request->bytes) || m->has_stopped_world || request->bytes >= bytes ||
         left > bytes / TLAB_WASTE_DIVISOR)
         return;
     tn_retire_tlab(gc, m);

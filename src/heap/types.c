@@ -32,7 +32,9 @@ const tn_type *tn_define(tn_thread *t, const tn_type_spec *spec) {
         return NULL;
     struct tn_metadata_request request = tn_layout_request(&gc->metaspace, spec);
     if (!allocate_metadata(m, &request)) return NULL;
-    return &tn_layout_build(&gc->metaspace, spec, &request)->type;
+    tn_type *type = &tn_layout_build(&gc->metaspace, spec, &request)->type;
+    type->guard_bytes = gc->world.conservative && type->element_size; /* Note [guard] */
+    return type;
 }
 
 const tn_type *tn_define_record(tn_thread *t, const char *name, size_t size, const tn_field *fields,

@@ -15,10 +15,10 @@ size_t tn_size_of(tn_thread *t, const void *object) {
     return tn_object_bytes(layout_of(t, object), (tn_ref)object);
 }
 
-static uint32_t scramble(uint64_t x) {
+static uint32_t scramble(uint64_t x, uint32_t mask) {
     x = (x ^ x >> 32) * UINT64_C(0x9e3779b97f4a7c15);
     x = (x ^ x >> 29) * UINT64_C(0x9e3779b97f4a7c15);
-    uint32_t hash = (uint32_t)(x >> 32) & TN_HASH_MASK;
+    uint32_t hash = (uint32_t)(x >> 32) & mask;
     return hash ? hash : 1;
 }
 
@@ -27,11 +27,12 @@ uint32_t tn_identity_hash(tn_thread *t, const void *object) {
     struct tn_mutator *m = tn_mutator_of(t);
     tn_ref ref = (tn_ref)object;
     /* A static constant never moves, and may be read-only. */
-    if (!tn_in_heap(&m->memory->model, ref)) return scramble(ref);
+    if (!tn_in_heap(&m->memory->model, ref)) return scramble(ref, TN_HASH_MASK);
+    uint32_t mask = TN_HASH_MASK >> layout_of(t, object)->type.guard_bytes; /* Note [guard] */
     for (uint64_t header = tn_header_load(ref);;) {
-        uint32_t hash = (uint32_t)(header >> TN_HASH_SHIFT) & TN_HASH_MASK;
+        uint32_t hash = (uint32_t)(header >> TN_HASH_SHIFT) & mask;
         if (hash) return hash;
-        hash = scramble(++m->hash_state);
+        hash = scramble(++m->hash_state, mask);
         if (tn_cas_relaxed(tn_header_of(ref), &header, header | (uint64_t)hash << TN_HASH_SHIFT))
             return hash;
     }

@@ -34,6 +34,7 @@ struct tn_mutator {
     uint64_t seen_handshake;
 
     pthread_t id;
+    bool has_stopped_world;
     unsigned attach_depth;
     struct tn_blocking blocking;
     struct tn_mapping frames;

@@ -127,6 +127,7 @@ bool tn_world_try_stop(struct tn_world *world, struct tn_mutator *self, const ch
         tn_store_relaxed(&world->stopping, true);
         ask_mutators_to_poll(world);
         await_all_stopped(world);
+        if (self) self->has_stopped_world = true;
         world->safepoint = (struct tn_safepoint_record){
             operation, {start_ns, 0}, tn_world_now_ns(world) - start_ns, world->mutator_count};
     } else {
@@ -142,6 +143,7 @@ void tn_world_resume(struct tn_world *world, struct tn_mutator *self) {
     world->safepoint.span.end_ns = tn_world_now_ns(world);
     if (world->safepoint.operation) world->hooks.report(world->hooks.context, &world->safepoint);
     tn_lock(&world->lock);
+    if (self) self->has_stopped_world = false;
     tn_store_relaxed(&world->stopping, false);
     world->running += world->waiting;
     world->waiting = 0;

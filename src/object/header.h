@@ -5,7 +5,11 @@
  *   |                  address of the copy            | 1 |
  *
  * `kept` says that an evacuation leaves the object where it is. It is one bit so that the rest of
- * the header survives. Neither it nor a forwarding address outlasts the pause. */
+ * the header survives. Neither it nor a forwarding address outlasts the pause.
+ *
+ * Note [guard]: C lets a pointer rest just past the last element of an array, where the next object
+ * would start. So with conservative stacks an array ends in a guard byte, and such a pointer lies
+ * inside it. The top bit of the hash then says whether it has one, since a JIT may leave it out. */
 #ifndef TN_OBJECT_HEADER_H
 #define TN_OBJECT_HEADER_H
 

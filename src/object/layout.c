@@ -163,10 +163,10 @@ struct tn_layout *tn_layout_build(struct tn_metaspace *metaspace, const tn_type_
         .user = spec->user,
     };
     uint64_t index = ((uintptr_t)layout - tn_metaspace_layouts(metaspace)) >> TN_LAYOUT_SHIFT;
-    layout->type = (tn_type){{index << TN_TYPE_SHIFT},
-                             (uint32_t)tn_align_up(spec->size, TN_WORD),
-                             (uint32_t)spec->size,
-                             (uint32_t)spec->element_size};
+    layout->type = (tn_type){.header = {index << TN_TYPE_SHIFT},
+                             .size = (uint32_t)tn_align_up(spec->size, TN_WORD),
+                             .tail_offset = (uint32_t)spec->size,
+                             .element_size = (uint32_t)spec->element_size};
     layout->field_slots = layout->strong_slots =
         copy_fields(spec->fields, spec->field_count, fields, &names, layout->slots);
     layout->element_slots =

@@ -80,13 +80,34 @@ static inline bool tn_has_slots(const struct tn_layout *layout) {
 /* Only for an object with a tail. */
 static inline size_t tn_tail_length(tn_ref object) { return ((const tn_array *)object)->length; }
 
+/* Note [guard] */
+static inline size_t tn_guard_bytes(const tn_type *type, uint64_t header) {
+    return header >> TN_GUARD_SHIFT & type->guard_bytes;
+}
+
+static inline size_t tn_bytes_with_guard(const tn_type *type, size_t length, size_t guard_bytes) {
+    return tn_align_up(type->tail_offset + length * type->element_size + guard_bytes, TN_WORD);
+}
+
+/* The size and the header of a new object. */
 static inline size_t tn_bytes_for(const tn_type *type, size_t length) {
-    return tn_align_up(type->tail_offset + length * type->element_size, TN_WORD);
+    return tn_bytes_with_guard(type, length, type->guard_bytes);
+}
+static inline uint64_t tn_header_for(const tn_type *type) {
+    return type->header.opaque | (uint64_t)type->guard_bytes << TN_GUARD_SHIFT;
+}
+
+/* For a copier, which has `header` from before another could replace it. */
+static inline size_t tn_bytes_by_header(const struct tn_layout *layout, tn_ref object,
+                                        uint64_t header) {
+    const tn_type *type = &layout->type;
+    if (TN_LIKELY(!type->element_size)) return type->size;
+    return tn_bytes_with_guard(type, tn_tail_length(object), tn_guard_bytes(type, header));
 }
 
 static inline size_t tn_object_bytes(const struct tn_layout *layout, tn_ref object) {
     if (TN_LIKELY(!layout->type.element_size)) return layout->type.size;
-    return tn_bytes_for(&layout->type, tn_tail_length(object));
+    return tn_bytes_by_header(layout, object, tn_header_load(object));
 }
 
 static inline uintptr_t tn_object_end(const struct tn_model *model, tn_ref object) {

@@ -174,7 +174,7 @@ static TN_ALWAYS_INLINE void copy_body(struct tn_copier *w, tn_ref to_object, tn
 static TN_ALWAYS_INLINE tn_ref copy(struct source source, tn_ref object, uint64_t header) {
     struct tn_copier *w = source.w;
     const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
-    size_t bytes = tn_object_bytes(layout, object);
+    size_t bytes = tn_bytes_by_header(layout, object, header);
     unsigned age = tn_header_age(header);
     struct tn_copy_buffer *buffer = w->buffer_by_age[source.attributes & TN_YOUNG][age];
     if (TN_UNLIKELY(bytes > buffer->end - buffer->top)) {

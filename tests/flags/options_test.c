@@ -114,8 +114,9 @@ TEST(a_flag_without_effect_warns) {
     assert_warning("-XX:+UseGCLogFileRotation", "rotation is turned off");
     assert_warning("-XX:G1NewSizePercent=9 -Xfoo -XX:+IgnoreUnrecognizedVMOptions",
                    "ignored -XX:G1New");
-    ASSERT_FLAG("-XX:+PromotionFailureALot -XX:+VerifyAfterGC", warning_count, 0);
-    ASSERT_FLAG("-XX:+UseSerialGC -XX:+G1EvacuationFailureALot", warning_count, 0);
+    assert_warning("-XX:+PromotionFailureALot -XX:+VerifyAfterGC", "has no effect with G1");
+    assert_warning("-XX:+UseParallelGC -XX:TargetSurvivorRatio=90", "no effect with Parallel");
+    assert_warning("-XX:+UseSerialGC -XX:+VerifyDuringGC", "no effect with Serial");
 }
 
 TEST(a_given_thread_count_binds) {
