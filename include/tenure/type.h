@@ -72,7 +72,8 @@ TN_INLINE bool tn_is_a(tn_thread *t, const void *object, const tn_type *type) {
 
 /* The number of elements; 0 for a type without a tail. */
 TN_API size_t tn_length(tn_thread *t, const void *object);
-/* The bytes that the object takes in the heap. */
+/* The bytes that the object takes in the heap. With conservative stacks, an array may have a word
+ * of padding after that. */
 TN_API size_t tn_size_of(tn_thread *t, const void *object);
 /* Never zero, and the same for the object's whole life. It has 28 bits, of which 27 vary in
  * the arrays of a heap with conservative stacks. */

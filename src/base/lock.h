@@ -34,18 +34,30 @@ static inline void tn_lock(tn_mutex *mutex) { pthread_mutex_lock(mutex); }
 static inline void tn_unlock(tn_mutex *mutex) { pthread_mutex_unlock(mutex); }
 static inline void tn_wake_all(tn_condition *condition) { pthread_cond_broadcast(condition); }
 
+/* Invariant [no cancellation]: no call of the library is a cancellation point, as a thread that
+ * ended inside one would leave locks held or the world stopped. So whatever waits, uses a file or
+ * calls the host back does it between these two, or after TN_DEFER_CANCELLATION in its block. */
+static inline int tn_defer_cancellation(void) {
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+static inline void tn_restore_cancellation(const int *state) {
+    pthread_setcancelstate(*state, &(int){0});
+}
+#define TN_DEFER_CANCELLATION                                                          \
+    __attribute__((cleanup(tn_restore_cancellation), unused)) const int cancel_state = \
+        tn_defer_cancellation()
+
 #define TN_NEVER UINT64_MAX
 
-/* Returns false once the deadline has passed. It is no cancellation point: a thread cancelled here
- * would leave the heap's books wrong. */
+/* Returns false once the deadline has passed. */
 static inline bool tn_wait_until(tn_condition *condition, tn_mutex *mutex, uint64_t deadline_ns) {
     struct timespec deadline = {(time_t)(deadline_ns / 1000000000),
                                 (long)(deadline_ns % 1000000000)};
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    TN_DEFER_CANCELLATION;
     int status = deadline_ns == TN_NEVER ? pthread_cond_wait(condition, mutex)
                                          : pthread_cond_timedwait(condition, mutex, &deadline);
-    pthread_setcancelstate(cancel_state, &cancel_state);
     return status == 0;
 }
 

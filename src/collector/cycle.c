@@ -17,7 +17,7 @@ bool tn_cycle_init(struct tn_cycle *cycle, struct tn_collector *gc, void (*serve
                                         .context = gc,
                                         .period_ns = period_ns};
     reset_locks(cycle);
-    return tn_workers_init(&cycle->workers, gc->probes, "tenure-mark", workers) &&
+    return tn_workers_init(&cycle->workers, &gc->world.own_threads, "tenure-mark", workers) &&
            tn_marker_init(&cycle->marker, &gc->world, &gc->memory,
                           tn_max(workers, gc->workers.size));
 }
@@ -42,7 +42,7 @@ void tn_cycle_destroy(struct tn_cycle *cycle) {
 
 void tn_cycle_after_fork(struct tn_cycle *cycle) {
     reset_locks(cycle);
-    tn_workers_forget_threads(&cycle->workers);
+    tn_workers_after_fork(&cycle->workers);
     cycle->gc->ops->abort_cycle(cycle->gc);
     cycle->active = false;
     cycle->ended = cycle->begun;
@@ -69,7 +69,7 @@ bool tn_cycle_abort(struct tn_cycle *cycle) {
     cycle->aborted = true;
     cycle->gc->world.marking = false;
     tn_abandon_references(&cycle->marker.tracer);
-    if (cycle->thread.started) tn_service_signal(&cycle->thread); /* it may be asleep */
+    tn_service_wake(&cycle->thread);
     return true;
 }
 

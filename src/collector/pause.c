@@ -24,8 +24,28 @@ void tn_retire_tlab(struct tn_collector *gc, struct tn_mutator *m) {
     gc->ops->retire_tlab(gc, unused);
 }
 
+static void record_young_offsets(void *context, struct tn_extent occupied,
+                                 const struct tn_space *space) {
+    const struct tn_memory *memory = context;
+    if (!space || occupied.start == occupied.end ||
+        !(tn_attributes_at(memory, occupied.start) & TN_YOUNG))
+        return;
+    for (tn_ref object = occupied.start, end; object < occupied.end; object = end) {
+        end = tn_object_end(&memory->model, object);
+        tn_offsets_record(memory, object, end);
+    }
+}
+
 void tn_retire_all_tlabs(struct tn_collector *gc) {
-    TN_EACH_THREAD (m, &gc->world) tn_retire_tlab(gc, m);
+    bool scans_a_stack = false;
+    TN_EACH_THREAD (m, &gc->world) {
+        tn_retire_tlab(gc, m);
+        scans_a_stack |= m->aside.low != NULL;
+    }
+    /* A heap with precise roots first needs these when a thread steps aside from it. */
+    if (!scans_a_stack || gc->memory.young_offsets) return;
+    gc->ops->each_space(gc, record_young_offsets, &gc->memory);
+    gc->memory.young_offsets = true;
 }
 
 struct tn_cpu_time tn_cpu_time_since(const struct tn_collector *gc, struct tn_cpu_time start) {

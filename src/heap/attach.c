@@ -1,16 +1,15 @@
-/* Attaching and detaching threads, and forking with them. */
+/* Attaching and detaching threads. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <tenure/thread.h>
 
-#include "collector/cycle.h"
-#include "heap/heap.h"
+#include "heap/process.h"
 #include "mutator/blocking.h"
-#include "os/thread.h"
-#include "report/report.h"
+#include "os/sanitizer.h"
 
 void tn_mutator_free(struct tn_mutator *m) {
     tn_blocking_discard(m);
+    tn_os_leak_roots_remove(m->frames.start, m->frames.bytes);
     tn_os_release(&m->frames);
     free(m);
 }
@@ -20,11 +19,12 @@ static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
     /* Whole cache lines: the allocation pointer must not share one with another thread's. */
     struct tn_mutator *m = tn_calloc(gc->probes, 1, tn_align_up(sizeof *m, TN_CACHE_LINE));
     if (!m) return NULL;
-    if (!tn_os_reserve(gc->probes, &m->frames, 2 * heap->frame_bytes, 0) ||
-        (gc->world.conservative && !tn_os_stack_bounds(&m->stack.start, &m->stack.end))) {
+    if ((gc->world.conservative && !tn_os_stack_find(&m->stack)) ||
+        !tn_os_reserve(gc->probes, &m->frames, 2 * heap->frame_bytes, 0)) {
         tn_mutator_free(m);
         return NULL;
     }
+    tn_os_leak_roots_add(m->frames.start, m->frames.bytes);
     m->world = &gc->world;
     m->memory = &gc->memory;
     m->id = pthread_self();
@@ -41,6 +41,7 @@ static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
 }
 
 tn_thread *tn_attach(tn_heap *heap, const char *name) {
+    tn_world_check_not_lost(&heap->gc->world);
     struct tn_mutator *m = pthread_getspecific(heap->attachment);
     if (m) {
         if (!tn_blocking_suspend(m)) return NULL;
@@ -49,7 +50,8 @@ tn_thread *tn_attach(tn_heap *heap, const char *name) {
     }
     m = new_mutator(heap, name);
     if (!m) return NULL;
-    if (pthread_setspecific(heap->attachment, m) != 0) {
+    if (pthread_setspecific(heap->attachment, m) != 0 || !tn_process_add_attachment(m)) {
+        pthread_setspecific(heap->attachment, NULL);
         tn_mutator_free(m);
         return NULL;
     }
@@ -59,16 +61,19 @@ tn_thread *tn_attach(tn_heap *heap, const char *name) {
 
 void tn_mutator_exit(void *mutator) {
     struct tn_mutator *m = mutator;
+    if (m->has_stopped_world) tn_world_resume(m->world, m); /* it ended in a heap walk */
     if (!m->running) tn_world_join(m->world, m);
-    tn_retire_tlab(tn_collector_of(m), m);
     pthread_setspecific(tn_heap_of(m)->attachment, NULL);
+    tn_process_remove_attachment(m);
+    if (m->world->hold.is_lost) return;
+    tn_retire_tlab(tn_collector_of(m), m);
     tn_world_remove(m->world, m);
     tn_mutator_free(m);
 }
 
 void tn_detach(tn_thread *t) {
     struct tn_mutator *m = tn_mutator_of(t);
-    if (!pthread_equal(m->id, pthread_self()))
+    if (!pthread_equal(m->id, pthread_self()) && !m->world->hold.is_lost)
         tn_refuse_caller(m, "detaching");
     else if (--m->attach_depth)
         tn_blocking_restore(m);
@@ -78,39 +83,3 @@ void tn_detach(tn_thread *t) {
 
 tn_thread *tn_current_thread(tn_heap *heap) { return pthread_getspecific(heap->attachment); }
 tn_heap *tn_thread_heap(tn_thread *t) { return tn_heap_of(tn_mutator_of(t)); }
-
-/* ---- Forking. The world is stopped across it, so the child has a heap at a safepoint: one that a
- * full collection could take over, whatever a concurrent thread was doing. ---- */
-
-static void stop_for_fork(void *mutator) {
-    struct tn_mutator *m = mutator;
-    while (!tn_world_try_stop(m->world, m, "Fork")) continue;
-}
-
-void tn_fork_prepare(tn_thread *t) { tn_with_stack_view(tn_mutator_of(t), stop_for_fork, t); }
-
-void tn_fork_parent(tn_thread *t) { tn_world_resume(tn_mutator_of(t)->world, tn_mutator_of(t)); }
-
-void tn_fork_child(tn_thread *t) {
-    struct tn_mutator *self = tn_mutator_of(t);
-    tn_heap *heap = tn_heap_of(self);
-    struct tn_collector *gc = heap->gc;
-    tn_probes_init(&heap->probes);
-    tn_mutex_init(&heap->queue_lock);
-    tn_condition_init(&heap->enqueued);
-    tn_reporter_after_fork(heap->reporter);
-    tn_world_reset_locks(&gc->world);
-    tn_workers_forget_threads(&gc->workers);
-    tn_service_init(&gc->prefaulter.thread);
-    gc->ops->after_fork(gc);
-
-    tn_retire_all_tlabs(gc);
-    TN_EACH_THREAD (m, &gc->world) {
-        if (m == self) continue;
-        tn_list_remove(&m->link);
-        tn_mutator_free(m);
-    }
-    gc->world.mutator_count = 1;
-    self->id = pthread_self();
-    tn_world_resume(&gc->world, self);
-}

@@ -3,6 +3,7 @@
 
 #include "collector/cycle.h"
 #include "heap/heap.h"
+#include "mutator/blocking.h"
 
 struct collection {
     struct tn_collector *gc;
@@ -52,7 +53,7 @@ bool tn_collect_concurrently(struct tn_mutator *m, enum tn_cause cause, bool wai
         tn_at_safepoint(m->world, m, "StartCycle", start_cycle, &c);
         if (!c.cycles) return false;
         if (!waits && (c.started || tn_cycle_is_live(c.gc->cycle))) return true;
-        tn_call_blocking(&m->fast, await_cycle, &c);
+        tn_wait_blocked(m, await_cycle, &c);
         if (waits && (c.started || (first_seen && c.cycles > first_seen))) return true;
     }
 }

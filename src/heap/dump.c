@@ -62,6 +62,7 @@ bool tn_heap_dump(tn_thread *t, const char *path) {
     struct tn_mutator *m = tn_mutator_of(t);
     if (!tn_may_use_heap(m, "dumping the heap")) return false;
     if (!path) return tn_fail(&m->error, TN_ERROR_INVALID, "a heap dump needs a path");
+    TN_DEFER_CANCELLATION;
     char copy[PATH_MAX + 1]; /* `path` may lie in an object, which is about to move */
     tn_text_add(&TN_TEXT_IN(copy), "%s", path);
     struct dump_file dump;

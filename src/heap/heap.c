@@ -6,6 +6,7 @@
 #include <tenure.h>
 
 #include "collector/cycle.h"
+#include "heap/process.h"
 #include "object/encoding.h"
 #include "os/clock.h"
 #include "report/report.h"
@@ -14,6 +15,7 @@
 
 #define DEFAULT_FRAME_BYTES (64 * TN_MB)
 #define LARGEST_FRAME_BYTES (1024 * TN_GB)
+#define TICK_NS (50 * TN_NS_PER_MS) /* as often as HotSpot samples its counters */
 
 const char *tn_version(void) { return TN_VERSION; }
 
@@ -110,10 +112,23 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
     tn_root_set_init(&gc->roots, &gc->world, &gc->memory);
     tn_prefaulter_init(&gc->prefaulter, &gc->world, &gc->memory,
                        worker_count(gc->flags) > 1 && !gc->flags->AlwaysPreTouch);
-    return tn_workers_init(&gc->workers, gc->probes, "tenure-worker", worker_count(gc->flags)) &&
+    return tn_workers_init(&gc->workers, &gc->world.own_threads, "tenure-worker",
+                           worker_count(gc->flags)) &&
            tn_evacuator_init(&gc->evacuator, &gc->roots, &gc->workers) &&
            tn_marker_init(&gc->marker, &gc->world, &gc->memory, gc->workers.size) &&
            tn_compactor_init(&gc->compactor, &gc->memory, geometry.spaces);
+}
+
+static void tick(void *heap) { tn_report_usage(((tn_heap *)heap)->reporter, NULL); }
+
+static void start_ticker(tn_heap *heap) {
+    heap->ticker = (struct tn_service){.world = &heap->gc->world,
+                                       .name = "tenure-counters",
+                                       .serve = tick,
+                                       .context = heap,
+                                       .period_ns = TICK_NS};
+    tn_service_init(&heap->ticker);
+    tn_service_start(&heap->ticker);
 }
 
 static bool init_heap(tn_heap *heap, const tn_config *config, uint64_t epoch_ns, tn_error *error) {
@@ -151,12 +166,15 @@ static bool init_heap(tn_heap *heap, const tn_config *config, uint64_t epoch_ns,
     heap->reporter = tn_reporter_create(gc->flags, config, epoch_ns, &usage, error);
     if (!heap->reporter) return false;
     gc->hooks.wants_cpu_time = tn_reporter_wants_cpu_time(heap->reporter);
+    if (gc->flags->UsePerfData) start_ticker(heap);
     if (ops->start) ops->start(gc);
-    return true;
+    return tn_process_add_heap(heap) ||
+           tn_fail(error, TN_ERROR_SYSTEM, "the process has no thread-specific key or memory left");
 }
 
 static void destroy_collector(tn_heap *heap) {
     struct tn_collector *gc = heap->gc;
+    tn_service_stop(&heap->ticker);
     if (gc->cycle) tn_cycle_destroy(gc->cycle);
     if (heap->reporter) {
         struct tn_usage usage;
@@ -176,6 +194,7 @@ static void destroy_collector(tn_heap *heap) {
 }
 
 static void destroy(tn_heap *heap) {
+    tn_process_remove_heap(heap);
     if (heap->gc) destroy_collector(heap);
     if (heap->has_attachment_key) pthread_key_delete(heap->attachment);
     tn_flags_destroy(&heap->flags);
@@ -184,6 +203,7 @@ static void destroy(tn_heap *heap) {
 
 tn_heap *tn_heap_create_with_fault(const tn_config *config, enum tn_fault fault,
                                    struct tn_fault_plan plan, tn_error *error) {
+    TN_DEFER_CANCELLATION;
     uint64_t epoch_ns = tn_os_now_ns();
     if (!config || config->size != sizeof *config) {
         tn_fail(error, TN_ERROR_FLAGS, "tn_config.size must be sizeof(tn_config)");
@@ -214,7 +234,8 @@ tn_heap *tn_heap_create(const char *options, tn_error *error) {
 }
 
 void tn_heap_destroy(tn_heap *heap) {
-    if (!heap) return;
+    if (!heap || heap->gc->world.hold.is_lost) return;
+    TN_DEFER_CANCELLATION;
     struct tn_mutator *self = pthread_getspecific(heap->attachment);
     unsigned others = tn_load_relaxed(&heap->gc->world.mutator_count) - (self != NULL);
     if (others) {

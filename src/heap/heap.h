@@ -3,14 +3,17 @@
 #define TN_HEAP_HEAP_H
 
 #include "collector/collector.h"
+#include "collector/service.h"
 #include "object/builtin.h"
 
 struct tn_heap {
+    struct tn_list link; /* among the heaps of the process */
     struct tn_flags flags;
     struct tn_probes probes;
     struct tn_collector *gc;
     struct tn_builtins builtins;
     struct tn_reporter *reporter;
+    struct tn_service ticker; /* moves jstat's clock */
     size_t frame_bytes;
     pthread_key_t attachment; /* each thread's struct tn_mutator */
     bool has_attachment_key;
@@ -40,6 +43,9 @@ tn_heap *tn_heap_create_with_fault(const tn_config *config, enum tn_fault fault,
 void tn_mutator_free(struct tn_mutator *m);
 /* Detaches whatever the depth: the destructor of `attachment`. */
 void tn_mutator_exit(void *mutator);
+
+/* In the child of any fork(), for a heap whose world was held. */
+void tn_heap_after_fork(tn_heap *heap);
 
 /* These may collect. */
 void tn_collect_full(struct tn_mutator *m, enum tn_cause cause, bool clears_soft);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/check.h"
+#include "base/lock.h"
 #include "flags/flags.h"
 #include "report/xlog.h"
 
@@ -13,6 +14,7 @@ static bool check_unified_logs(const struct tn_flags *flags, tn_error *error) {
 }
 
 tn_flags *tn_flags_resolve(const tn_config *config, tn_error *error) {
+    TN_DEFER_CANCELLATION;
     if (!config || config->size < sizeof *config) {
         tn_fail(error, TN_ERROR_FLAGS, "the configuration's size must be set to sizeof(tn_config)");
         return NULL;

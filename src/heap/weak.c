@@ -2,6 +2,7 @@
 #include <tenure.h>
 
 #include "heap/heap.h"
+#include "mutator/blocking.h"
 #include "os/clock.h"
 
 static tn_heap *heap_of(tn_thread *t) { return tn_heap_of(tn_mutator_of(t)); }
@@ -116,7 +117,7 @@ tn_reference *tn_queue_wait(tn_thread *t, tn_queue *queue, int64_t timeout_ms) {
     f->queue = queue;
     tn_reference *reference;
     while (!(reference = take(t, f->queue, &wait.rounds)) && !wait.timed_out)
-        tn_call_blocking(t, await_next_round, &wait);
+        tn_wait_blocked(tn_mutator_of(t), await_next_round, &wait);
     return reference;
 }
 

@@ -6,38 +6,46 @@
 #include <stdlib.h>
 #include <tenure/thread.h>
 
+#include "mutator/siblings.h"
 #include "mutator/world.h"
 
-static struct tn_stack_view view_from(struct tn_mutator *m, const void *frame) {
-    if (!tn_extent_holds(m->stack, (uintptr_t)frame))
-        tn_fatal("thread \"%s\" is not on the stack that it attached with, so that stack cannot be "
-                 "scanned conservatively",
-                 m->name);
-    return (struct tn_stack_view){frame, (const uintptr_t *)m->stack.end, m->stack_view};
+static TN_NOINLINE void call_with_frame(void (*function)(void *, const void *), void *argument) {
+    function(argument, __builtin_frame_address(0));
+    __asm__ volatile("" ::: "memory"); /* a tail call would give the frame up */
 }
+
+/* setjmp() would not do: it scrambles some registers. */
+TN_NOINLINE void tn_with_registers_spilled(void (*function)(void *, const void *), void *argument) {
+    __builtin_unwind_init();
+    call_with_frame(function, argument);
+    __asm__ volatile("" ::: "memory"); /* a tail call would pop them again */
+}
+
+struct viewed_call {
+    struct tn_mutator *mutator;
+    void (*function)(void *);
+    void *argument;
+};
 
 static void pop_view(struct tn_mutator *const *m) { (*m)->stack_view = (*m)->stack_view->outer; }
 
 /* Here and below, cleanups: a C++ exception or pthread_exit() may unwind through the call. */
-static TN_NOINLINE void call_below_registers(struct tn_mutator *mutator, void (*function)(void *),
-                                             void *argument) {
-    struct tn_stack_view view = view_from(mutator, __builtin_frame_address(0));
-    __attribute__((cleanup(pop_view))) struct tn_mutator *const m = mutator;
+static void call_with_view(void *argument, const void *frame) {
+    const struct viewed_call *call = argument;
+    if (!tn_os_stack_holds(&call->mutator->stack, frame))
+        tn_fatal("thread \"%s\" is not on the stack that it attached with, so that stack cannot be "
+                 "scanned conservatively",
+                 call->mutator->name);
+    struct tn_stack_view view = {tn_os_locals(&call->mutator->stack, frame),
+                                 call->mutator->stack_view};
+    __attribute__((cleanup(pop_view))) struct tn_mutator *const m = call->mutator;
     m->stack_view = &view;
-    function(argument);
-}
-
-/* setjmp() would not do: it scrambles some registers. */
-static TN_NOINLINE void spill_registers_and_call(struct tn_mutator *m, void (*function)(void *),
-                                                 void *argument) {
-    __builtin_unwind_init();
-    call_below_registers(m, function, argument);
-    __asm__ volatile("" ::: "memory"); /* a tail call would pop them again */
+    call->function(call->argument);
 }
 
 void tn_with_stack_view(struct tn_mutator *m, void (*function)(void *), void *argument) {
     if (m->world->conservative)
-        spill_registers_and_call(m, function, argument);
+        tn_with_registers_spilled(call_with_view, &(struct viewed_call){m, function, argument});
     else
         function(argument);
 }
@@ -49,7 +57,7 @@ static void yield(void *argument) {
 
 void tn_answer_poll(struct tn_mutator *m) {
     int saved_errno = errno;
-    if (!m->blocking.depth) tn_with_stack_view(m, yield, m);
+    if (!m->blocking.depth && !m->has_stopped_world) tn_with_stack_view(m, yield, m);
     errno = saved_errno;
 }
 
@@ -98,18 +106,43 @@ void *tn_call_blocking(tn_thread *t, void *(*function)(void *), void *argument) 
     return call.result;
 }
 
+static void call_blocking(void *argument) {
+    struct blocking_call *call = argument;
+    call->result = tn_call_blocking(&call->mutator->fast, call->function, call->argument);
+}
+
+void *tn_wait_blocked(struct tn_mutator *m, void *(*wait)(void *), void *argument) {
+    struct blocking_call call = {m, wait, argument, NULL};
+    tn_step_aside(m, call_blocking, &call);
+    return call.result;
+}
+
+struct stack_copy {
+    uintptr_t *words;
+    size_t count, capacity;
+};
+
+static void copy_word(void *context, uintptr_t word) {
+    struct stack_copy *copy = context;
+    if (copy->count < copy->capacity) copy->words[copy->count] = word;
+    copy->count++;
+}
+
 /* The thread goes on using its stack, and may move its only pointer to an object from there into a
- * register. Word by word, because a sanitizer would object to the padding between variables. */
-__attribute__((no_sanitize("address", "thread"))) static void copy_stack(void *argument) {
+ * register. */
+static void copy_stack(void *argument) {
     struct tn_mutator *m = argument;
-    const volatile uintptr_t *stack = m->stack_view->low;
-    size_t words = (size_t)(m->stack_view->high - m->stack_view->low);
+    const struct tn_locals *locals = &m->stack_view->locals;
+    struct stack_copy copy = {.count = (size_t)(locals->high - locals->low)};
     int saved_errno = errno;
-    uintptr_t *copy = tn_calloc(m->world->probes, words, sizeof *copy);
+    while (copy.count > copy.capacity) { /* again, if some locals were not on the stack */
+        free(copy.words);
+        copy = (struct stack_copy){tn_calloc(m->world->probes, copy.count, TN_WORD), 0, copy.count};
+        if (copy.words) tn_os_each_local(locals, copy_word, &copy);
+    }
     errno = saved_errno;
-    if (!copy) return;
-    for (size_t i = 0; i < words; i++) copy[i] = stack[i];
-    m->blocking.copy = (struct tn_stack_view){copy, copy + words, NULL};
+    if (copy.words)
+        m->blocking.copy = (struct tn_locals){.low = copy.words, .high = copy.words + copy.count};
 }
 
 /* Without memory for the copy, the thread is blocked in name only: collections wait for it. */
@@ -128,7 +161,7 @@ void tn_blocking_enter(tn_thread *t) {
 static void free_copy(struct tn_blocking *blocking) {
     int saved_errno = errno;
     free((void *)blocking->copy.low);
-    blocking->copy = (struct tn_stack_view){0};
+    blocking->copy = (struct tn_locals){0};
     errno = saved_errno;
 }
 
@@ -178,5 +211,6 @@ static void *lock_mutex(void *mutex) { return (void *)(intptr_t)pthread_mutex_lo
 int tn_mutex_lock(tn_thread *t, pthread_mutex_t *mutex) {
     tn_stress_point(tn_mutator_of(t));
     int status = pthread_mutex_trylock(mutex);
-    return status == EBUSY ? (int)(intptr_t)tn_call_blocking(t, lock_mutex, mutex) : status;
+    if (status != EBUSY) return status;
+    return (int)(intptr_t)tn_wait_blocked(tn_mutator_of(t), lock_mutex, mutex);
 }

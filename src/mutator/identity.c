@@ -12,7 +12,7 @@ size_t tn_length(tn_thread *t, const void *object) {
 }
 
 size_t tn_size_of(tn_thread *t, const void *object) {
-    return tn_object_bytes(layout_of(t, object), (tn_ref)object);
+    return tn_bytes_with_guard(tn_type_of(t, object), tn_length(t, object), 0);
 }
 
 static uint32_t scramble(uint64_t x, uint32_t mask) {

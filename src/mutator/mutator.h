@@ -5,21 +5,22 @@
 
 #include "base/check.h"
 #include "base/list.h"
+#include "os/stack.h"
 #include "space/memory.h"
 
 #define TN_SATB_ENTRIES 256
 
 /* The part of a C stack that is a root while its thread does not run, registers included. */
 struct tn_stack_view {
-    const uintptr_t *low, *high;
+    struct tn_locals locals;
     struct tn_stack_view *outer; /* of a blocking region that a nested tn_attach() suspended */
 };
 
 /* A blocking region, of which a thread has several only if it attached again inside one. */
 struct tn_blocking {
     unsigned depth;
-    unsigned attach_depth;     /* at which it was suspended */
-    struct tn_stack_view copy; /* of the stack, by tn_blocking_enter(); from malloc */
+    unsigned attach_depth; /* at which it was suspended */
+    struct tn_locals copy; /* of the stack, by tn_blocking_enter(); from malloc */
     struct tn_blocking *outer;
 };
 
@@ -29,17 +30,22 @@ struct tn_mutator {
     const struct tn_memory *memory;
     uintptr_t tlab_end; /* [fast.alloc_end, tlab_end) is not zeroed yet */
 
-    struct tn_list link; /* this and the next two: under the world's lock */
+    struct tn_list link; /* this and the next four: under the world's lock */
     bool running;
+    bool is_resting;   /* see hold.h */
+    bool ignores_fork; /* it did not stop for the last fork, and has not stopped since */
     uint64_t seen_handshake;
 
     pthread_t id;
+    struct tn_list siblings; /* a ring of the thread's attachments, one to each of its heaps */
     bool has_stopped_world;
+    int cancel_state; /* from before it stopped the world */
     unsigned attach_depth;
     struct tn_blocking blocking;
     struct tn_mapping frames;
-    struct tn_extent stack; /* conservative heaps only */
+    struct tn_c_stack stack;
     struct tn_stack_view *stack_view;
+    struct tn_locals aside; /* while it waits for another heap: see siblings.h */
     uint64_t hash_state;
     uint64_t stress_points;
     size_t stress_padding;
@@ -51,6 +57,9 @@ struct tn_mutator {
 };
 
 static inline struct tn_mutator *tn_mutator_of(tn_thread *t) { return (struct tn_mutator *)t; }
+
+/* Its other attachments. */
+#define TN_EACH_SIBLING(sibling, m) TN_EACH (struct tn_mutator, sibling, &(m)->siblings, siblings)
 
 static inline uintptr_t tn_frames_bottom(const struct tn_mutator *m, tn_kind kind) {
     return m->frames.start + (kind == TN_VALUE ? m->frames.bytes / 2 : 0);
@@ -83,7 +92,9 @@ struct tn_extent tn_tlab_retire(struct tn_mutator *m);
 /* Stops for a safepoint or answers a handshake, if one is wanted. Keeps errno. */
 void tn_answer_poll(struct tn_mutator *m);
 
-/* Calls `function` with the stack and registers of its callers in m->stack_view. */
+/* Calls `function` with a frame above which lie all locals of its callers, registers included. */
+void tn_with_registers_spilled(void (*function)(void *argument, const void *frame), void *argument);
+/* Calls `function` with those in m->stack_view, if the heap has conservative stacks. */
 void tn_with_stack_view(struct tn_mutator *m, void (*function)(void *), void *argument);
 
 #endif

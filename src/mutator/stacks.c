@@ -15,7 +15,8 @@ static void offer(const struct scan *scan, uintptr_t address, bool exact) {
         scan->visit(scan->context, scan->mutator, address, exact);
 }
 
-static void offer_word(const struct scan *scan, uintptr_t word) {
+static void offer_word(void *context, uintptr_t word) {
+    const struct scan *scan = context;
     offer(scan, word, false);
     uintptr_t decoded = tn_decode_value(&scan->model->encoding, word);
     if (decoded != tn_align_down(word, TN_WORD)) offer(scan, decoded, false);
@@ -24,22 +25,15 @@ static void offer_word(const struct scan *scan, uintptr_t word) {
     offer(scan, scan->model->compressed_base + (word >> 32) * TN_WORD, true);
 }
 
-/* A stack has padding that a sanitizer guards, and plain data that a blocked thread may be
- * writing. Neither holds a pointer that counts. */
-__attribute__((no_sanitize("address", "thread"))) static void
-scan_view(const struct scan *scan, const struct tn_stack_view *view) {
-    for (const volatile uintptr_t *word = view->low; word < view->high; word++)
-        offer_word(scan, *word);
-}
-
 void tn_stacks_walk(struct tn_root_set *set, tn_stack_word_fn *visit, void *context) {
-    if (!set->world->conservative) return;
     TN_EACH_THREAD (m, set->world) {
         struct scan scan = {&set->memory->model, set->world->compressed, m, visit, context};
+        tn_os_each_local(&m->aside, offer_word, &scan);
+        if (!set->world->conservative) continue;
         for (const struct tn_stack_view *view = m->stack_view; view; view = view->outer)
-            scan_view(&scan, view);
+            tn_os_each_local(&view->locals, offer_word, &scan);
         for (const struct tn_blocking *blocking = &m->blocking; blocking;
              blocking = blocking->outer)
-            scan_view(&scan, &blocking->copy);
+            tn_os_each_local(&blocking->copy, offer_word, &scan);
     }
 }

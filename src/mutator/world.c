@@ -1,5 +1,6 @@
 #include "mutator/world.h"
 
+#include "mutator/siblings.h"
 #include "os/clock.h"
 
 void tn_world_init(struct tn_world *world, const struct tn_flags *flags, struct tn_probes *probes,
@@ -8,6 +9,7 @@ void tn_world_init(struct tn_world *world, const struct tn_flags *flags, struct 
     world->probes = probes;
     world->cards = cards;
     tn_list_init(&world->mutators);
+    tn_own_threads_init(&world->own_threads, probes);
     tn_world_reset_locks(world);
 }
 
@@ -16,31 +18,45 @@ void tn_world_reset_locks(struct tn_world *world) {
     tn_condition_init(&world->answered);
     tn_condition_init(&world->resumed);
     world->waiting = 0;
+    world->hold.is_on = false;
+}
+
+void tn_world_check_not_lost(const struct tn_world *world) {
+    if (world->hold.is_lost)
+        tn_fatal("this process was forked while a thread was busy in the heap and did not stop, so "
+                 "it cannot use the heap; call tn_fork_prepare() before fork()");
 }
 
 uint64_t tn_world_now_ns(const struct tn_world *world) {
     return tn_os_now_ns() - world->epoch_ns + 1;
 }
 
-static void sync_locked(struct tn_world *world, struct tn_mutator *m) {
+void tn_world_sync_locked(struct tn_world *world, struct tn_mutator *m) {
     m->fast.cards = (uintptr_t)world->cards;
     m->fast.marking = world->marking;
     m->seen_handshake = world->handshakes;
     m->running = true;
-    tn_store_relaxed(&m->fast.poll, world->stopping || world->hooks.stress);
+    m->ignores_fork = false;
+    tn_store_relaxed(&m->fast.poll, tn_world_wants_to_stop(world) || world->hooks.stress);
+}
+
+static void run_locked(struct tn_world *world, struct tn_mutator *self) {
+    world->running++;
+    if (self) tn_world_sync_locked(world, self);
 }
 
 /* A waiter is counted as running by the thread that resumes the world, before it wakes. So it makes
  * progress even if that thread at once stops the world again. */
 static void join_locked(struct tn_world *world, struct tn_mutator *self) {
-    if (world->stopping) {
-        world->waiting++;
-        for (uint64_t seen = world->resumptions; seen == world->resumptions;)
-            tn_wait(&world->resumed, &world->lock);
-    } else {
-        world->running++;
+    while (world->hold.is_on) tn_wait(&world->resumed, &world->lock);
+    if (!world->stopping) {
+        run_locked(world, self);
+        return;
     }
-    if (self) sync_locked(world, self);
+    world->waiting++;
+    for (uint64_t seen = world->resumptions; seen == world->resumptions;)
+        tn_wait(&world->resumed, &world->lock);
+    if (self) tn_world_sync_locked(world, self);
 }
 
 static void leave_locked(struct tn_world *world, struct tn_mutator *self) {
@@ -57,32 +73,66 @@ static void yield_locked(struct tn_world *world, struct tn_mutator *self) {
     join_locked(world, self);
 }
 
-static void with_lock(void (*step)(struct tn_world *, struct tn_mutator *), struct tn_world *world,
-                      struct tn_mutator *self) {
-    tn_lock(&world->lock);
-    step(world, self);
-    tn_unlock(&world->lock);
-}
-
-void tn_world_join(struct tn_world *world, struct tn_mutator *self) {
-    with_lock(join_locked, world, self);
-}
-
-void tn_world_leave(struct tn_world *world, struct tn_mutator *self) {
-    with_lock(leave_locked, world, self);
-}
-
-void tn_world_yield(struct tn_world *world, struct tn_mutator *self) {
-    with_lock(yield_locked, world, self);
-}
-
 /* The list changes only under a running thread, so a safepoint reads it without the lock. */
-void tn_world_add(struct tn_world *world, struct tn_mutator *m) {
-    tn_lock(&world->lock);
+static void add_locked(struct tn_world *world, struct tn_mutator *m) {
     join_locked(world, m);
     tn_list_append(&world->mutators, &m->link);
     tn_fetch_add(&world->mutator_count, 1);
+}
+
+struct step {
+    void (*run_locked)(struct tn_world *world, struct tn_mutator *self);
+    struct tn_world *world;
+    struct tn_mutator *self;
+};
+
+static void take_step(void *argument) {
+    const struct step *step = argument;
+    tn_lock(&step->world->lock);
+    step->run_locked(step->world, step->self);
+    tn_unlock(&step->world->lock);
+}
+
+/* For a step that waits only if the world wants to stop. */
+static void take_waiting_step(struct step step) {
+    tn_lock(&step.world->lock);
+    bool steps_aside = tn_world_wants_to_stop(step.world) && tn_runs_elsewhere(step.self);
+    if (!steps_aside) step.run_locked(step.world, step.self);
+    tn_unlock(&step.world->lock);
+    if (steps_aside) tn_step_aside(step.self, take_step, &step);
+}
+
+/* A thread that has stopped the world would wait for itself. */
+static void check_not_in_callback(const struct tn_mutator *self) {
+    if (self && self->has_stopped_world)
+        tn_fatal("thread \"%s\" made a call that may collect while it had the others stopped: in a "
+                 "callback, or after tn_fork_prepare()",
+                 self->name);
+}
+
+void tn_world_join(struct tn_world *world, struct tn_mutator *self) {
+    take_waiting_step((struct step){join_locked, world, self});
+}
+
+void tn_world_leave(struct tn_world *world, struct tn_mutator *self) {
+    check_not_in_callback(self);
+    take_step(&(struct step){leave_locked, world, self});
+}
+
+void tn_world_yield(struct tn_world *world, struct tn_mutator *self) {
+    take_waiting_step((struct step){yield_locked, world, self});
+}
+
+bool tn_world_push_in(struct tn_world *world, struct tn_mutator *self) {
+    tn_lock(&world->lock);
+    bool is_open = !world->is_stopped && !world->hold.is_on;
+    if (is_open) run_locked(world, self);
     tn_unlock(&world->lock);
+    return is_open;
+}
+
+void tn_world_add(struct tn_world *world, struct tn_mutator *m) {
+    take_waiting_step((struct step){add_locked, world, m});
 }
 
 void tn_world_remove(struct tn_world *world, struct tn_mutator *m) {
@@ -111,46 +161,91 @@ static void await_all_stopped(struct tn_world *world) {
     if (world->flags->SafepointTimeout)
         deadline = tn_os_now_ns() +
                    tn_min((size_t)world->flags->SafepointTimeoutDelay, UINT32_MAX) * TN_NS_PER_MS;
-    while (world->running) {
+    while (world->running || world->hold.is_on) {
         if (tn_wait_until(&world->answered, &world->lock, deadline)) continue;
         name_late_threads(world);
         deadline = TN_NEVER;
     }
 }
 
-bool tn_world_try_stop(struct tn_world *world, struct tn_mutator *self, const char *operation) {
-    tn_lock(&world->lock);
-    bool first = !world->stopping;
-    if (first) {
-        uint64_t start_ns = tn_world_now_ns(world);
-        leave_locked(world, self);
-        tn_store_relaxed(&world->stopping, true);
-        ask_mutators_to_poll(world);
-        await_all_stopped(world);
-        if (self) self->has_stopped_world = true;
-        world->safepoint = (struct tn_safepoint_record){
-            operation, {start_ns, 0}, tn_world_now_ns(world) - start_ns, world->mutator_count};
-    } else {
+static bool try_stop_locked(struct tn_world *world, struct tn_mutator *self,
+                            const char *operation) {
+    if (world->stopping) {
         yield_locked(world, self);
+        return false;
     }
+    uint64_t start_ns = tn_world_now_ns(world);
+    leave_locked(world, self);
+    tn_store_relaxed(&world->stopping, true);
+    ask_mutators_to_poll(world);
+    await_all_stopped(world);
+    world->is_stopped = true;
+    world->safepoint = (struct tn_safepoint_record){
+        operation, {start_ns, 0}, tn_world_now_ns(world) - start_ns, world->mutator_count};
+    return true;
+}
+
+/* `self` runs at once, even if a fork is being held for: it may have an object to finish. */
+static void release(struct tn_world *world, struct tn_mutator *self) {
+    tn_lock(&world->lock);
+    while (world->hold.is_on && world->hold.is_prepared) tn_wait(&world->resumed, &world->lock);
+    world->is_stopped = world->hold.is_prepared = false;
+    tn_store_relaxed(&world->stopping, false);
+    world->running += world->waiting;
+    world->waiting = 0;
+    world->resumptions++;
+    run_locked(world, self);
+    tn_wake_all(&world->resumed);
+    tn_wake_all(&world->answered);
     tn_unlock(&world->lock);
-    if (first && operation)
-        world->hooks.stopped(world->hooks.context, world->safepoint.span.start_ns);
-    return first;
+}
+
+struct stop {
+    struct tn_mutator *self;
+    const char *operation;
+    bool succeeded;
+};
+
+/* A callback of this safepoint may use the thread's other heaps, so it must run in them again. If
+ * one is at a safepoint, whose callback may want this heap, this one gives way. */
+static void try_stop_aside(void *argument) {
+    struct stop *stop = argument;
+    struct tn_world *world = stop->self->world;
+    tn_lock(&world->lock);
+    stop->succeeded = try_stop_locked(world, stop->self, stop->operation);
+    tn_unlock(&world->lock);
+    if (!stop->succeeded || !tn_push_in_elsewhere(stop->self)) return;
+    release(world, stop->self);
+    stop->succeeded = false;
+}
+
+bool tn_world_try_stop(struct tn_world *world, struct tn_mutator *self, const char *operation) {
+    tn_world_check_not_lost(world);
+    check_not_in_callback(self);
+    struct stop stop = {self, operation, false};
+    tn_lock(&world->lock);
+    bool steps_aside =
+        (world->running > 1 || tn_world_wants_to_stop(world)) && tn_runs_elsewhere(self);
+    if (!steps_aside) stop.succeeded = try_stop_locked(world, self, operation);
+    tn_unlock(&world->lock);
+    if (steps_aside) tn_step_aside(self, try_stop_aside, &stop);
+    if (!stop.succeeded) return false;
+    if (self) {
+        self->has_stopped_world = true;
+        self->cancel_state = tn_defer_cancellation(); /* Invariant [no cancellation] */
+    }
+    tn_own_threads_start_missed(&world->own_threads);
+    if (operation) world->hooks.stopped(world->hooks.context, world->safepoint.span.start_ns);
+    return true;
 }
 
 void tn_world_resume(struct tn_world *world, struct tn_mutator *self) {
     world->safepoint.span.end_ns = tn_world_now_ns(world);
     if (world->safepoint.operation) world->hooks.report(world->hooks.context, &world->safepoint);
-    tn_lock(&world->lock);
-    if (self) self->has_stopped_world = false;
-    tn_store_relaxed(&world->stopping, false);
-    world->running += world->waiting;
-    world->waiting = 0;
-    world->resumptions++;
-    join_locked(world, self);
-    tn_wake_all(&world->resumed);
-    tn_unlock(&world->lock);
+    release(world, self);
+    if (!self) return;
+    self->has_stopped_world = false;
+    tn_restore_cancellation(&self->cancel_state);
 }
 
 struct operation {

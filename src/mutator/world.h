@@ -13,6 +13,7 @@
 
 #include "base/event.h"
 #include "mutator/mutator.h"
+#include "os/own_threads.h"
 
 struct tn_world_hooks {
     void *context;
@@ -22,10 +23,19 @@ struct tn_world_hooks {
     void (*stress)(void *context, struct tn_mutator *m); /* NULL unless a stress mode is on */
 };
 
+/* See hold.h. */
+struct tn_hold {
+    bool is_on;       /* nobody starts to run; also read without the lock, as a hint */
+    bool is_prepared; /* the safepoint is tn_fork_prepare()'s */
+    bool has_failed;
+    bool is_lost; /* this is the child of a fork for which it failed */
+};
+
 struct tn_world {
     const struct tn_flags *flags;
     struct tn_probes *probes;
     struct tn_world_hooks hooks;
+    struct tn_own_threads own_threads;
     uint64_t epoch_ns;
     bool conservative, compressed; /* as tn_config declared */
 
@@ -35,7 +45,9 @@ struct tn_world {
     struct tn_list mutators;
     unsigned mutator_count;
     unsigned running, waiting;
-    bool stopping; /* also read without the lock, as a hint */
+    bool stopping;       /* also read without the lock, as a hint */
+    bool is_stopped;     /* the safepoint has begun */
+    struct tn_hold hold; /* for a fork */
     uint64_t resumptions, handshakes;
     struct tn_safepoint_record safepoint;
 
@@ -47,8 +59,9 @@ struct tn_world {
 
 void tn_world_init(struct tn_world *world, const struct tn_flags *flags, struct tn_probes *probes,
                    uint8_t *cards);
-/* In the child of a fork, at a safepoint. */
 void tn_world_reset_locks(struct tn_world *world);
+/* Ends the process if a fork has left it a heap that is not whole. */
+void tn_world_check_not_lost(const struct tn_world *world);
 
 /* Since the heap was made; never 0. */
 uint64_t tn_world_now_ns(const struct tn_world *world);
@@ -67,8 +80,13 @@ static inline void tn_stress_point(struct tn_mutator *m) {
 void tn_world_join(struct tn_world *world, struct tn_mutator *self);
 void tn_world_leave(struct tn_world *world, struct tn_mutator *self);
 
+/* Starts to run without a wait, ahead of a safepoint that has not begun. Fails if one has. */
+bool tn_world_push_in(struct tn_world *world, struct tn_mutator *self);
+/* Keeps Invariant [synced] for a mutator that runs. */
+void tn_world_sync_locked(struct tn_world *world, struct tn_mutator *m);
+
 static inline bool tn_world_wants_to_stop(const struct tn_world *world) {
-    return tn_load_relaxed(&world->stopping);
+    return tn_load_relaxed(&world->stopping) || tn_load_relaxed(&world->hold.is_on);
 }
 
 /* Waits out a safepoint if one is wanted, and answers a handshake. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/bits.h"
+#include "os/sanitizer.h"
 
 bool tn_arena_init(struct tn_arena *arena, struct tn_probes *probes, size_t bytes) {
     bytes = tn_align_up(bytes, TN_ARENA_GRANULE);
@@ -10,10 +11,12 @@ bool tn_arena_init(struct tn_arena *arena, struct tn_probes *probes, size_t byte
         !tn_os_reserve(probes, &arena->table, bytes / TN_ARENA_UNIT / 8, 0))
         return false;
     arena->taken = (uint64_t *)arena->table.start;
+    tn_os_leak_roots_add(arena->memory.start, arena->memory.bytes);
     return true;
 }
 
 void tn_arena_destroy(struct tn_arena *arena) {
+    if (arena->taken) tn_os_leak_roots_remove(arena->memory.start, arena->memory.bytes);
     tn_os_release(&arena->memory);
     tn_os_release(&arena->table);
 }

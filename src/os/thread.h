@@ -1,18 +1,42 @@
+/* Starting threads that behave well in someone else's process. */
 #ifndef TN_OS_THREAD_H
 #define TN_OS_THREAD_H
 
-#include "base/probe.h"
+#include <pthread.h>
+#include <sched.h>
 
-/* The new thread blocks every signal, so the host's handlers never run on it.
+#include "base/compiler.h"
+
+struct tn_priority {
+    int policy, realtime_level, nice;
+};
+
+/* What a new thread is to have, whichever thread starts it. */
+struct tn_thread_settings {
+    cpu_set_t cpus; /* empty if unknown */
+    struct tn_priority priority;
+    int model_id; /* of the thread that had them */
+    size_t stack_bytes;
+};
+
+struct tn_thread_settings tn_os_thread_settings(void);
+
+enum tn_start_result {
+    TN_NOT_STARTED,
+    TN_STARTED,
+    /* It has its starter's low priority, which only a privileged process can raise. */
+    TN_STARTED_DEMOTED,
+};
+
+/* The new thread blocks all signals but those of its own faults. So the host's crash handler runs
+ * on it, and no other.
  *
  * Returns once the thread is running. Until then it may hold a lock of the C runtime (an
  * allocator's, under AddressSanitizer) and no safepoint waits for it, so a fork() would leave the
  * child that lock held for ever. */
-bool tn_os_start_thread(struct tn_probes *probes, pthread_t *thread, const char *name,
-                        void *(*run)(void *), void *argument);
-
-/* The calling thread's stack. */
-bool tn_os_stack_bounds(uintptr_t *low, uintptr_t *high);
+enum tn_start_result tn_os_start_thread(const struct tn_thread_settings *settings,
+                                        pthread_t *thread, const char *name, void *(*run)(void *),
+                                        void *argument);
 
 /* One step of a busy wait, which yields the processor more readily as `*rounds` grows. */
 void tn_os_back_off(unsigned *rounds);

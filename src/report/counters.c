@@ -222,7 +222,7 @@ void tn_counters_destroy(struct tn_counters *counters) {
 
 void tn_counters_usage(struct tn_counters *counters, const struct tn_usage *usage,
                        uint64_t now_ns) {
-    counters->usage = *usage;
+    if (usage) counters->usage = *usage;
     counters->now_ns = now_ns;
     publish(counters);
 }

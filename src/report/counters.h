@@ -13,6 +13,7 @@ struct tn_counters *tn_counters_create(const struct tn_flags *flags,
 void tn_counters_destroy(struct tn_counters *counters);
 
 void tn_counters_pause(struct tn_counters *counters, const struct tn_pause_record *pause);
+/* `usage` is NULL if only the time is new. */
 void tn_counters_usage(struct tn_counters *counters, const struct tn_usage *usage, uint64_t now_ns);
 
 /* The child carries on from its parent's figures, in a file of its own. */

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "base/check.h"
+#include "base/lock.h"
 #include "os/host.h"
 #include "report/counters.h"
 #include "report/jdk8.h"
@@ -29,23 +30,40 @@ struct tn_reporter {
     uint64_t last_release_ns; /* of the last safepoint */
     bool in_cycle;
     uint64_t cycle_id, cycle_start_ns;
-    int host_errno; /* a report may happen inside any allocation, and must not change it */
+    bool has_parents_files;
+    /* A report may happen inside any allocation, and must not change these. */
+    int host_errno, host_cancel_state;
 };
 
 static uint64_t now_ns(const struct tn_reporter *reporter) {
     return tn_host_time().monotonic_ns - reporter->page.monotonic_epoch_ns;
 }
 
-static void begin_report(struct tn_reporter *reporter) {
-    pthread_mutex_lock(&reporter->lock);
+static void take_own_files(struct tn_reporter *reporter) {
+    reporter->has_parents_files = false;
+    tn_output_after_fork(&reporter->jdk8);
+    for (struct tn_xlog *log = reporter->unified; log; log = log->next)
+        tn_output_after_fork(&log->output);
+    if (reporter->counters) tn_counters_after_fork(reporter->counters);
+}
+
+static void begin_locked_report(struct tn_reporter *reporter) {
     reporter->host_errno = errno;
+    reporter->host_cancel_state = tn_defer_cancellation();
+    if (reporter->has_parents_files) take_own_files(reporter);
     if (!reporter->page.text.bytes) return;
     struct tn_host_time now = tn_host_time(); /* anew, as the calendar may have been set */
     reporter->page.calendar_epoch_ns =
         now.calendar_ns - (now.monotonic_ns - reporter->page.monotonic_epoch_ns);
 }
 
+static void begin_report(struct tn_reporter *reporter) {
+    pthread_mutex_lock(&reporter->lock);
+    begin_locked_report(reporter);
+}
+
 static void end_report(struct tn_reporter *reporter) {
+    tn_restore_cancellation(&reporter->host_cancel_state);
     errno = reporter->host_errno;
     pthread_mutex_unlock(&reporter->lock);
 }
@@ -258,8 +276,9 @@ void tn_report_safepoint(struct tn_reporter *reporter,
 /* An allocating thread does not wait behind a log: a newer figure will come soon. */
 void tn_report_usage(struct tn_reporter *reporter, const struct tn_usage *usage) {
     if (!reporter->counters || pthread_mutex_trylock(&reporter->lock) != 0) return;
+    begin_locked_report(reporter);
     tn_counters_usage(reporter->counters, usage, now_ns(reporter));
-    pthread_mutex_unlock(&reporter->lock);
+    end_report(reporter);
 }
 
 void tn_report_line(struct tn_reporter *reporter, const char *format, ...) {
@@ -276,11 +295,14 @@ void tn_report_line(struct tn_reporter *reporter, const char *format, ...) {
     end_report(reporter);
 }
 
-void tn_reporter_after_fork(struct tn_reporter *reporter) {
+void tn_reporter_after_fork_lazily(struct tn_reporter *reporter) {
     pthread_mutex_init(&reporter->lock, NULL);
     reporter->page.text.length = 0;
-    tn_output_after_fork(&reporter->jdk8);
-    for (struct tn_xlog *log = reporter->unified; log; log = log->next)
-        tn_output_after_fork(&log->output);
-    if (reporter->counters) tn_counters_after_fork(reporter->counters);
+    reporter->has_parents_files = true;
+}
+
+void tn_reporter_after_fork(struct tn_reporter *reporter) {
+    tn_reporter_after_fork_lazily(reporter);
+    begin_report(reporter);
+    end_report(reporter);
 }

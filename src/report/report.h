@@ -28,13 +28,16 @@ void tn_report_phase(struct tn_reporter *reporter, const struct tn_phase_record 
 void tn_report_stopping(struct tn_reporter *reporter, uint64_t request_ns);
 void tn_report_safepoint(struct tn_reporter *reporter, const struct tn_safepoint_record *safepoint);
 
-/* Between pauses, for the live counters. Called only under UsePerfData, as eden fills. */
+/* Between pauses, for the live counters. Called only under UsePerfData: as eden fills, and with
+ * a NULL `usage` as time passes. */
 void tn_report_usage(struct tn_reporter *reporter, const struct tn_usage *usage);
 
 /* A line of its own in the GC log, or where that would go, such as "Dumping heap to ...". */
 TN_PRINTF(2) void tn_report_line(struct tn_reporter *reporter, const char *format, ...);
 
-/* In the child of a fork, in which other threads' locks are still held. */
+/* In the child of a fork, in which other threads' locks are still held. The second form leaves it
+ * to the next report to give the child files of its own. */
 void tn_reporter_after_fork(struct tn_reporter *reporter);
+void tn_reporter_after_fork_lazily(struct tn_reporter *reporter);
 
 #endif

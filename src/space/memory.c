@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/check.h"
+#include "os/sanitizer.h"
 
 #define COMPRESSED_REACH (32 * TN_GB)
 /* As a pointer this is not canonical, and as a header it names no type. */
@@ -45,6 +46,7 @@ bool tn_memory_init(struct tn_memory *memory, const struct tn_flags *flags,
         !tn_os_reserve(probes, &memory->table_mapping, table_offset(memory, TABLES), 0))
         return false;
     uintptr_t start = memory->model.start = memory->heap_mapping.start;
+    tn_os_leak_roots_add(start, bytes);
     memory->alias = start + bytes;
     /* The gap below the heap keeps null, and small integers on a C stack, from looking like
      * compressed references to objects. */
@@ -65,6 +67,7 @@ bool tn_memory_init(struct tn_memory *memory, const struct tn_flags *flags,
 
 void tn_memory_destroy(struct tn_memory *memory) {
     tn_memory_unpoison(memory, memory->model.start, memory->model.start + memory->model.bytes);
+    if (memory->model.start) tn_os_leak_roots_remove(memory->model.start, memory->model.bytes);
     tn_os_release(&memory->heap_mapping);
     tn_os_release(&memory->table_mapping);
 }

@@ -3,35 +3,9 @@
 #include <stdlib.h>
 
 #include "base/check.h"
-#include "os/thread.h"
 
 /* A pause is several runs in a row; spinning this long bridges the gaps between them. */
 #define SPIN_ROUNDS 128
-
-bool tn_workers_init(struct tn_workers *pool, struct tn_probes *probes, const char *name,
-                     unsigned size) {
-    *pool = (struct tn_workers){.probes = probes, .name = name, .size = size};
-    tn_workers_forget_threads(pool);
-    pool->threads = tn_calloc(probes, size, sizeof *pool->threads);
-    return pool->threads;
-}
-
-void tn_workers_forget_threads(struct tn_workers *pool) {
-    tn_mutex_init(&pool->lock);
-    tn_condition_init(&pool->work_posted);
-    tn_condition_init(&pool->work_done);
-    pool->started = pool->jobs = pool->begun = pool->unfinished = 0;
-}
-
-void tn_workers_destroy(struct tn_workers *pool) {
-    if (!pool->threads) return;
-    tn_lock(&pool->lock);
-    pool->quit = true;
-    tn_wake_all(&pool->work_posted);
-    tn_unlock(&pool->lock);
-    for (unsigned i = 0; i < pool->started; i++) pthread_join(pool->threads[i], NULL);
-    free(pool->threads);
-}
 
 static void run_jobs_locked(struct tn_workers *pool) {
     while (pool->begun < pool->jobs) {
@@ -43,20 +17,55 @@ static void run_jobs_locked(struct tn_workers *pool) {
     }
 }
 
-static void *serve(void *argument) {
-    struct tn_workers *pool = argument;
+static void serve(struct tn_own_thread *thread) {
+    struct tn_workers *pool = thread->context;
     tn_lock(&pool->lock);
-    while (!pool->quit) {
+    for (bool has_work = true; has_work && !pool->quit;) {
         run_jobs_locked(pool);
         uint64_t seen = pool->runs;
         tn_unlock(&pool->lock);
         for (unsigned rounds = 0; rounds < SPIN_ROUNDS && tn_load_relaxed(&pool->runs) == seen;)
             tn_os_back_off(&rounds);
         tn_lock(&pool->lock);
-        while (pool->runs == seen && !pool->quit) tn_wait(&pool->work_posted, &pool->lock);
+        while (pool->runs == seen && !pool->quit && !tn_own_thread_is_leaving(thread))
+            tn_wait(&pool->work_posted, &pool->lock);
+        has_work = pool->runs != seen;
     }
+    tn_own_thread_end_locked(thread);
     tn_unlock(&pool->lock);
-    return NULL;
+}
+
+bool tn_workers_init(struct tn_workers *pool, struct tn_own_threads *group, const char *name,
+                     unsigned size) {
+    *pool = (struct tn_workers){.size = size};
+    tn_workers_after_fork(pool);
+    pool->threads = tn_calloc(group->probes, size, sizeof *pool->threads);
+    for (unsigned i = 1; pool->threads && i < size; i++) {
+        pool->threads[i] = (struct tn_own_thread){.name = name,
+                                                  .run = serve,
+                                                  .context = pool,
+                                                  .lock = &pool->lock,
+                                                  .wake = &pool->work_posted};
+        tn_own_threads_add(group, &pool->threads[i]);
+    }
+    return pool->threads;
+}
+
+void tn_workers_after_fork(struct tn_workers *pool) {
+    tn_mutex_init(&pool->lock);
+    tn_condition_init(&pool->work_posted);
+    tn_condition_init(&pool->work_done);
+    pool->jobs = pool->begun = pool->unfinished = 0;
+}
+
+void tn_workers_destroy(struct tn_workers *pool) {
+    if (!pool->threads) return;
+    tn_lock(&pool->lock);
+    pool->quit = true;
+    tn_wake_all(&pool->work_posted);
+    tn_unlock(&pool->lock);
+    for (unsigned i = 1; i < pool->size; i++) tn_own_threads_remove(&pool->threads[i]);
+    free(pool->threads);
 }
 
 void tn_workers_run(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void *context) {
@@ -65,11 +74,8 @@ void tn_workers_run(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void
         run(context, 0);
         return;
     }
-    while (pool->started < jobs - 1 &&
-           tn_os_start_thread(pool->probes, &pool->threads[pool->started], pool->name, serve, pool))
-        pool->started++;
-
     tn_lock(&pool->lock);
+    for (unsigned i = 1; i < jobs && tn_own_thread_start_locked(&pool->threads[i]);) i++;
     pool->run = run;
     pool->context = context;
     pool->jobs = jobs;

@@ -4,16 +4,13 @@
 #ifndef TN_TRACE_WORKERS_H
 #define TN_TRACE_WORKERS_H
 
-#include "base/probe.h"
+#include "os/own_threads.h"
 
 typedef void tn_job_fn(void *context, unsigned job);
 
 struct tn_workers {
-    struct tn_probes *probes;
-    const char *name;
-    unsigned size; /* the caller included */
-    pthread_t *threads;
-    unsigned started;
+    unsigned size;                 /* the caller included */
+    struct tn_own_thread *threads; /* the first stands for the caller, and is not used */
 
     tn_mutex lock; /* orders everything before a run with its jobs, and those with all after it */
     tn_condition work_posted, work_done;
@@ -25,11 +22,11 @@ struct tn_workers {
     bool quit;
 };
 
-bool tn_workers_init(struct tn_workers *pool, struct tn_probes *probes, const char *name,
+bool tn_workers_init(struct tn_workers *pool, struct tn_own_threads *group, const char *name,
                      unsigned size);
 void tn_workers_destroy(struct tn_workers *pool);
 /* In the child of a fork, where the threads are gone. */
-void tn_workers_forget_threads(struct tn_workers *pool);
+void tn_workers_after_fork(struct tn_workers *pool);
 
 /* Runs jobs 0 to `jobs` - 1, at most the pool's size, and returns when all have ended. They may
  * run one after another, so none may wait for another to begin. */

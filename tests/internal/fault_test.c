@@ -17,7 +17,7 @@ static void end_workers(struct fixture *f) {
     unsigned size = pool->size;
     tn_workers_destroy(pool);
     *pool = (struct tn_workers){0};
-    assert_true(tn_workers_init(pool, &f->heap->probes, "tenure-worker", size));
+    assert_true(tn_workers_init(pool, &f->heap->gc->world.own_threads, "tenure-worker", size));
 }
 
 /* Passes every kind of fault point, and accepts each refusal. */

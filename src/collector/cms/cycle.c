@@ -160,7 +160,8 @@ static bool preclean_until_remark_is_due(struct tn_cms *cms, uint64_t awaited_ev
         bool may_end = g->gc.counts.evacuations >= awaited_evacuations;
         tn_store_relaxed(&cms->remark_at_eden_bytes, may_end ? due_bytes : 0);
         if ((may_end && eden_used(g) >= due_bytes) || tn_load_relaxed(&cycle->awaited) ||
-            tn_cms_is_short_of_room(cms, 2))
+            tn_cms_is_short_of_room(cms, 2) ||
+            tn_own_threads_are_dismissed(&g->gc.world.own_threads))
             break;
         size_t elapsed_ms = (tn_now_ns(&g->gc) - cycle->phase.span.start_ns) / TN_NS_PER_MS;
         size_t left_ms = tn_saturating_sub((size_t)flags->CMSMaxAbortablePrecleanTime, elapsed_ms);

@@ -1,0 +1,89 @@
+#include "os/stack.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "os/host.h"
+#include "os/sanitizer.h"
+
+/* The kernel keeps a gap below the first stack, so all that is mapped in one piece with it is part
+ * of it. Asking that needs neither /proc nor a descriptor, and holds whatever the stack's limit. */
+static bool grow_to(struct tn_c_stack *stack, uintptr_t address) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char residency[256];
+    for (uintptr_t goal = tn_align_down(address, page); stack->low > goal;) {
+        uintptr_t end = tn_align_up(stack->low, page);
+        size_t bytes = tn_min(end - goal, sizeof residency * page);
+        if (mincore((void *)(end - bytes), bytes, residency) != 0) return false;
+        stack->low = end - bytes;
+    }
+    return true;
+}
+
+bool tn_os_stack_holds(struct tn_c_stack *stack, const void *frame) {
+    uintptr_t address = (uintptr_t)frame;
+    if (address >= stack->low) return address < stack->high;
+    int host_errno = errno;
+    bool holds = stack->grows && grow_to(stack, address);
+    errno = host_errno;
+    return holds;
+}
+
+/* The kernel puts its random bytes just above the first frame. In the child of a fork, the thread
+ * with the process's id can be on another stack. */
+static bool find_first_stack(struct tn_c_stack *stack) {
+    uintptr_t top = tn_align_down(getauxval(AT_RANDOM), sizeof(uintptr_t));
+    *stack = (struct tn_c_stack){top, top, true};
+    return tn_host_thread_id() == tn_host_process_id() &&
+           tn_os_stack_holds(stack, __builtin_frame_address(0));
+}
+
+bool tn_os_stack_find(struct tn_c_stack *stack) {
+    if (find_first_stack(stack)) return true;
+    *stack = (struct tn_c_stack){0};
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return false;
+    void *start;
+    size_t bytes;
+    pthread_attr_getstack(&attributes, &start, &bytes);
+    pthread_attr_destroy(&attributes);
+    *stack = (struct tn_c_stack){(uintptr_t)start, (uintptr_t)start + bytes, false};
+    return true;
+}
+
+struct tn_locals tn_os_locals(const struct tn_c_stack *stack, const void *frame) {
+    struct tn_locals locals = {.low = frame, .high = (const uintptr_t *)stack->high};
+    if (__asan_get_current_fake_stack) locals.fake_stack = __asan_get_current_fake_stack();
+    if (__get_unsafe_stack_ptr) {
+        locals.unsafe_low = __get_unsafe_stack_ptr();
+        locals.unsafe_high = __get_unsafe_stack_top();
+    }
+    return locals;
+}
+
+/* A stack has padding that a sanitizer guards, and plain data that a blocked thread may be
+ * writing. Neither holds a pointer that counts. */
+__attribute__((no_sanitize("address", "thread"))) static uintptr_t
+peek(const volatile uintptr_t *word) {
+    return *word;
+}
+
+static void each_word(const uintptr_t *low, const uintptr_t *high,
+                      void (*visit)(void *context, uintptr_t word), void *context) {
+    for (; low < high; low++) visit(context, peek(low));
+}
+
+void tn_os_each_local(const struct tn_locals *locals, void (*visit)(void *context, uintptr_t word),
+                      void *context) {
+    each_word(locals->low, locals->high, visit, context);
+    each_word(locals->unsafe_low, locals->unsafe_high, visit, context);
+    /* A function keeps the address of its fake frame in its real one. */
+    for (const uintptr_t *word = locals->low; locals->fake_stack && word < locals->high; word++) {
+        void *low, *high;
+        if (__asan_addr_is_in_fake_stack(locals->fake_stack, (void *)peek(word), &low, &high))
+            each_word(low, high, visit, context);
+    }
+}

@@ -1,0 +1,32 @@
+/* Where a thread keeps its local variables. */
+#ifndef TN_OS_STACK_H
+#define TN_OS_STACK_H
+
+#include "base/compiler.h"
+
+struct tn_c_stack {
+    uintptr_t low, high; /* both 0 until it is found */
+    bool grows;          /* the process's first stack: `low` is only the deepest point seen */
+};
+
+/* Finds the calling thread's stack. */
+bool tn_os_stack_find(struct tn_c_stack *stack);
+/* Whether `frame`, of the calling thread, is on that stack and not on a fiber's or a signal's. */
+bool tn_os_stack_holds(struct tn_c_stack *stack, const void *frame);
+
+/* All the locals of a function and its callers. */
+struct tn_locals {
+    const uintptr_t *low, *high;
+    /* Instrumented code keeps elsewhere those whose address is taken. */
+    void *fake_stack;                          /* AddressSanitizer */
+    const uintptr_t *unsafe_low, *unsafe_high; /* SafeStack */
+};
+
+/* On the thread that they belong to. */
+struct tn_locals tn_os_locals(const struct tn_c_stack *stack, const void *frame);
+
+/* Visits their words, some perhaps twice. Any thread may, until the function returns. */
+void tn_os_each_local(const struct tn_locals *locals, void (*visit)(void *context, uintptr_t word),
+                      void *context);
+
+#endif
