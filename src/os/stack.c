@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "os/host.h"
@@ -32,13 +33,14 @@ bool tn_os_stack_holds(struct tn_c_stack *stack, const void *frame) {
     return holds;
 }
 
+bool tn_os_is_main_thread(void) { return tn_host_thread_id() == tn_host_process_id(); }
+
 /* The kernel puts its random bytes just above the first frame. In the child of a fork, the thread
  * with the process's id can be on another stack. */
 static bool find_first_stack(struct tn_c_stack *stack) {
     uintptr_t top = tn_align_down(getauxval(AT_RANDOM), sizeof(uintptr_t));
     *stack = (struct tn_c_stack){top, top, true};
-    return tn_host_thread_id() == tn_host_process_id() &&
-           tn_os_stack_holds(stack, __builtin_frame_address(0));
+    return tn_os_is_main_thread() && tn_os_stack_holds(stack, __builtin_frame_address(0));
 }
 
 bool tn_os_stack_find(struct tn_c_stack *stack) {
@@ -52,6 +54,14 @@ bool tn_os_stack_find(struct tn_c_stack *stack) {
     pthread_attr_destroy(&attributes);
     *stack = (struct tn_c_stack){(uintptr_t)start, (uintptr_t)start + bytes, false};
     return true;
+}
+
+size_t tn_os_stack_bytes(void) {
+    struct tn_c_stack stack;
+    struct rlimit limit;
+    if (!tn_os_stack_find(&stack)) return 0;
+    if (!stack.grows) return stack.high - stack.low;
+    return getrlimit(RLIMIT_STACK, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
 struct tn_locals tn_os_locals(const struct tn_c_stack *stack, const void *frame) {

@@ -14,6 +14,10 @@ bool tn_os_stack_find(struct tn_c_stack *stack);
 /* Whether `frame`, of the calling thread, is on that stack and not on a fiber's or a signal's. */
 bool tn_os_stack_holds(struct tn_c_stack *stack, const void *frame);
 
+/* The most that the calling thread's stack can hold: SIZE_MAX if it has no limit, 0 if unknown. */
+size_t tn_os_stack_bytes(void);
+bool tn_os_is_main_thread(void);
+
 /* All the locals of a function and its callers. */
 struct tn_locals {
     const uintptr_t *low, *high;
