@@ -1,8 +1,11 @@
 #include "base/check.h"
 
+#include <errno.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "os/file.h"
 
 /* Messages quote names and paths that users chose, which must not steer a terminal. */
 static __attribute__((format(printf, 3, 0))) void
@@ -12,23 +15,30 @@ format_as_text(char *text, size_t capacity, const char *format, va_list argument
         if (((unsigned char)*c < ' ' && *c != '\n') || *c == 0x7f) *c = '?';
 }
 
+static __attribute__((format(printf, 2, 0))) void print(const char *prefix, const char *format,
+                                                        va_list arguments) {
+    int host_errno = errno;
+    char line[1024], *text = stpcpy(line, prefix);
+    format_as_text(text, sizeof line - strlen(prefix), format, arguments);
+    size_t length = strlen(line);
+    line[length] = '\n';
+    tn_file_write_in_order(stderr, line, length + 1);
+    errno = host_errno;
+}
+
 void tn_fatal(const char *format, ...) {
-    char text[1024];
     va_list arguments;
     va_start(arguments, format);
-    format_as_text(text, sizeof text, format, arguments);
+    print("tenure: fatal: ", format, arguments);
     va_end(arguments);
-    fprintf(stderr, "tenure: fatal: %s\n", text);
     abort();
 }
 
 void tn_warn(const char *format, ...) {
-    char text[1024];
     va_list arguments;
     va_start(arguments, format);
-    format_as_text(text, sizeof text, format, arguments);
+    print("tenure: warning: ", format, arguments);
     va_end(arguments);
-    fprintf(stderr, "tenure: warning: %s\n", text);
 }
 
 bool tn_fail(tn_error *error, tn_status status, const char *format, ...) {

@@ -1,5 +1,6 @@
 /* Setting flags from words, in HotSpot's syntax. Nothing here depends on the locale. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -17,13 +18,20 @@ static const char *after(const char *word, const char *prefix) {
 
 /* Values */
 
-/* Digits, then at most one of K, M, G and T in either case. */
+static unsigned digit_value(char c) {
+    static const char digits[] = DIGITS "abcdef";
+    const char *digit = c >= '0' ? strchr(digits, c | ' ') : NULL;
+    return digit ? (unsigned)(digit - digits) : UINT_MAX;
+}
+
+/* Digits, hexadecimal after 0x, then at most one of K, M, G and T; all in either case. */
 static bool parse_number(const char *text, uint64_t *number) {
     static const char units[] = "kmgt";
-    const char *start = text;
-    for (*number = 0; *text >= '0' && *text <= '9'; text++)
-        if (__builtin_mul_overflow(*number, 10, number) ||
-            __builtin_add_overflow(*number, *text - '0', number))
+    unsigned base = text[0] == '0' && (text[1] | ' ') == 'x' ? 16 : 10;
+    const char *start = text += base == 16 ? 2 : 0;
+    for (*number = 0; digit_value(*text) < base; text++)
+        if (__builtin_mul_overflow(*number, base, number) ||
+            __builtin_add_overflow(*number, digit_value(*text), number))
             return false;
     if (text == start) return false;
     if (!*text) return true;
@@ -321,10 +329,32 @@ static bool names_collector(char **words) {
 }
 
 static void forget_collector(struct tn_flags *flags) {
+    flags->UseZGC = flags->UseShenandoahGC = flags->UseEpsilonGC = false;
     for (enum tn_flag_id id = 0; is_selector(id); id++) {
         give(flags, id, "-", "", NULL);
         flags->given[id] = false;
     }
+}
+
+static bool apply_words(struct tn_flags *flags, char **words, bool lenient, tn_error *error) {
+    for (size_t skipped; *words; words += tn_max(skipped, 1)) {
+        skipped = tn_option_classify(*words) == TN_OPTION_UNKNOWN ? tn_foreign_words(words) : 0;
+        if (!skipped && !apply_word(flags, *words, lenient, error)) return false;
+        /* Without its value, which may be a password. */
+        if (skipped && !lenient)
+            tn_flags_warn(flags, "%.*s has no effect in Tenure", (int)strcspn(*words, "="), *words);
+    }
+    return true;
+}
+
+static bool refuse_missing_collector(const struct tn_flags *flags, tn_error *error) {
+    if (flags->UseEpsilonGC)
+        return TN_REFUSE(error, "-XX:+UseEpsilonGC: Tenure has no such collector; use "
+                                "-XX:+UseSerialGC, with an -Xmn that the program never fills");
+    return TN_REFUSE(error,
+                     "-XX:+%s: Tenure has no such collector; for short pauses use -XX:+UseG1GC "
+                     "with -XX:MaxGCPauseMillis=10",
+                     flags->UseZGC ? "UseZGC" : "UseShenandoahGC");
 }
 
 bool tn_flags_parse(struct tn_flags *flags, tn_error *error) {
@@ -332,10 +362,11 @@ bool tn_flags_parse(struct tn_flags *flags, tn_error *error) {
     for (size_t source = 0; source < TN_FLAG_SOURCES; source++) {
         bool environment = source == TN_FROM_ENVIRONMENT;
         if (environment && replaced) forget_collector(flags);
-        for (char **word = flags->words[source]; *word; word++)
-            if (!apply_word(flags, *word, lenient, error))
-                return environment && tn_flags_blame_environment(error);
+        if (!apply_words(flags, flags->words[source], lenient, error))
+            return environment && tn_flags_blame_environment(error);
     }
+    if ((flags->UseZGC || flags->UseShenandoahGC || flags->UseEpsilonGC) && !lenient)
+        return refuse_missing_collector(flags, error);
     /* Other collectors refuse this flag, and a program's choice must stay replaceable. */
     if (replaced && !flags->UseConcMarkSweepGC) flags->CMSIncrementalMode = false;
     return true;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "flags/steps.h"
+#include "os/file.h"
 
 static void write_value(FILE *out, const tn_flag *flag) {
     switch (flag->type) {
@@ -107,8 +108,7 @@ static void emit_and_free(char *text, const tn_config *config) {
     } else if (config->log) {
         config->log(config->log_context, text, strlen(text));
     } else {
-        fputs(text, stdout);
-        fflush(stdout);
+        tn_file_write_in_order(stdout, text, strlen(text));
     }
     free(text);
 }

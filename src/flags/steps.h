@@ -14,6 +14,10 @@ bool tn_flags_blame_environment(tn_error *error);
 /* parse.c: sets the flags that those words give. */
 bool tn_flags_parse(struct tn_flags *flags, tn_error *error);
 
+/* foreign.c: how many of the words at the start of this list are one option of a JVM's other parts;
+ * 0 if none are. */
+size_t tn_foreign_words(char *const *words);
+
 /* ergonomics.c: checks them, and derives the rest. */
 bool tn_flags_derive(struct tn_flags *f, tn_error *error);
 

@@ -1,7 +1,5 @@
-#include <stdio.h>
-#include <unistd.h>
-
 #include "heap/heap.h"
+#include "os/exit.h"
 #include "report/report.h"
 
 #define EXIT_STATUS_OUT_OF_MEMORY 3
@@ -24,7 +22,6 @@ void tn_out_of_memory(struct tn_mutator *m, tn_status status, const char *what, 
     if (heap->flags.CrashOnOutOfMemoryError) tn_fatal("aborting due to %s", m->error.message);
     if (heap->flags.ExitOnOutOfMemoryError) {
         tn_report_line(heap->reporter, "Terminating due to %s", m->error.message);
-        fflush(NULL);
-        _exit(EXIT_STATUS_OUT_OF_MEMORY); /* exit handlers might allocate */
+        tn_os_exit(&m->world->own_threads.settings, EXIT_STATUS_OUT_OF_MEMORY);
     }
 }

@@ -42,9 +42,9 @@ static struct name file_name(const struct tn_counter_file *file) {
 
 static const char *open_folder(struct tn_counter_file *file, const char *path) {
     if (mkdir(path, 0755) != 0 && errno != EEXIST) return strerror(errno);
-    file->folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    file->folder = tn_file_keep(open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     struct stat status;
-    if (file->folder < 0 || fstat(file->folder, &status) != 0) return strerror(errno);
+    if (file->folder.number < 0 || fstat(file->folder.number, &status) != 0) return strerror(errno);
     if (status.st_uid != geteuid()) return "the folder belongs to another user";
     if (status.st_mode & (S_IWGRP | S_IWOTH)) return "other users may write to the folder";
     return NULL;
@@ -60,23 +60,25 @@ static const char *remove_stale_file(int folder, const char *name) {
 }
 
 static const char *map_new_file(struct tn_counter_file *file, const char *name) {
-    file->file = openat(file->folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file->file < 0 || flock(file->file, LOCK_EX | LOCK_NB) != 0) return strerror(errno);
+    file->file = tn_file_keep(
+        openat(file->folder.number, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (file->file.number < 0 || flock(file->file.number, LOCK_EX | LOCK_NB) != 0)
+        return strerror(errno);
     /* With its blocks in place, a full disk cannot turn a later store into SIGBUS. */
-    int error = posix_fallocate(file->file, 0, (off_t)file->size);
+    int error = posix_fallocate(file->file.number, 0, (off_t)file->size);
     if (error) return strerror(error);
-    void *memory = mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_SHARED, file->file, 0);
+    void *memory = mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_SHARED, file->file.number, 0);
     if (memory == MAP_FAILED) return strerror(errno);
     file->memory = memory;
     return NULL;
 }
 
 bool tn_counter_file_create(struct tn_counter_file *file, size_t size, tn_error *error) {
-    *file =
-        (struct tn_counter_file){.size = size, .folder = -1, .file = -1, .process_id = getpid()};
+    *file = (struct tn_counter_file){
+        .size = size, .folder.number = -1, .file.number = -1, .process_id = getpid()};
     struct name folder = folder_path(), name = file_name(file);
     const char *problem = open_folder(file, folder.text);
-    if (!problem) problem = remove_stale_file(file->folder, name.text);
+    if (!problem) problem = remove_stale_file(file->folder.number, name.text);
     if (!problem) problem = map_new_file(file, name.text);
     if (!problem) return true;
     tn_fail(error, TN_ERROR_SYSTEM, "cannot create %s/%s: %s", folder.text, name.text, problem);
@@ -86,12 +88,11 @@ bool tn_counter_file_create(struct tn_counter_file *file, size_t size, tn_error 
 
 void tn_counter_file_close(struct tn_counter_file *file) {
     if (file->memory) munmap(file->memory, file->size);
-    if (file->file >= 0) {
-        if (file->process_id == getpid()) unlinkat(file->folder, file_name(file).text, 0);
-        close(file->file);
-    }
-    if (file->folder >= 0) close(file->folder);
-    *file = (struct tn_counter_file){.folder = -1, .file = -1};
+    if (file->file.number >= 0 && file->process_id == getpid() && tn_file_is_kept(file->folder))
+        unlinkat(file->folder.number, file_name(file).text, 0);
+    tn_file_let_go(&file->file);
+    tn_file_let_go(&file->folder);
+    *file = (struct tn_counter_file){.folder.number = -1, .file.number = -1};
 }
 
 void tn_process_command(char *command, size_t size) {

@@ -2,12 +2,12 @@
 #ifndef TN_OS_COUNTER_FILE_H
 #define TN_OS_COUNTER_FILE_H
 
-#include "base/compiler.h"
+#include "os/file.h"
 
 struct tn_counter_file {
     void *memory; /* zeroed at first; NULL if there is no file */
     size_t size;
-    int folder, file;
+    struct tn_kept_file folder, file;
     int process_id;
 };
 

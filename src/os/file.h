@@ -7,9 +7,23 @@
 
 #include "base/compiler.h"
 
-/* Creates or empties `path`. Writes go to its end, so several writers do not overwrite each other.
- */
-int tn_file_create_log(const char *path);
+/* A descriptor that is kept open. A daemon closes those that it does not know, and the number may
+ * then come to mean one of its own files. */
+struct tn_kept_file {
+    int number; /* -1 for none */
+    uint64_t device, inode;
+};
+
+/* `number` may be -1. */
+struct tn_kept_file tn_file_keep(int number);
+bool tn_file_is_kept(struct tn_kept_file file);
+void tn_file_let_go(struct tn_kept_file *file);
+
+/* Opens `path`, creating it if need be. Writes go to its end, so several writers do not overwrite
+ * each other. `empties` does not apply while another process logs there. */
+int tn_file_open_log(const char *path, bool empties);
+
+void tn_file_empty(int file);
 
 /* Creates `path` for its owner alone. Fails if it exists, even as a dangling link. */
 int tn_file_create_private(const char *path);
@@ -20,10 +34,18 @@ bool tn_file_close(int file);
  * file size limit is an error like any other: it sends the host no signal. */
 size_t tn_file_write(int file, const void *bytes, size_t length);
 
-/* The same, after what the program has buffered in `stream`. */
+/* The same, after what the program has buffered in `stream`; or before it, if another thread keeps
+ * the stream locked. The library prints in no other way. */
 size_t tn_file_write_in_order(FILE *stream, const void *bytes, size_t length);
 
-enum tn_file_kind { TN_FILE_MISSING, TN_FILE_REGULAR, TN_FILE_FOLDER, TN_FILE_SPECIAL };
+enum tn_file_kind {
+    TN_FILE_MISSING,
+    TN_FILE_REGULAR,
+    TN_FILE_FOLDER,
+    /* Not ours to empty or rename: a device, a pipe, the program's standard output or error, or
+     * what a name like /dev/fd/3 stands for. */
+    TN_FILE_SPECIAL,
+};
 
 struct tn_file_status {
     enum tn_file_kind kind;

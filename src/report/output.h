@@ -5,7 +5,8 @@
 
 #include <tenure/heap.h>
 
-#include "base/compiler.h"
+#include "os/file.h"
+#include "report/log_names.h"
 
 enum tn_destination { TN_TO_STDOUT, TN_TO_STDERR, TN_TO_FILE };
 
@@ -25,9 +26,10 @@ struct tn_output {
     struct tn_output_settings settings;
     char *path;        /* absolute, as the program may change its folder; without a number */
     size_t name_start; /* of the part of `path` that the user gave */
-    int file;          /* -1 if none is open */
-    unsigned number;   /* JDK 8: of the open file; unified: that it will be saved under */
-    size_t written;    /* to the open file */
+    struct tn_log_claim claim;
+    struct tn_kept_file file;
+    unsigned number; /* JDK 8: of the open file; unified: that it will be saved under */
+    size_t written;  /* to the open file */
     bool warned;
     bool torn; /* the last write stopped inside a line */
 };

@@ -200,11 +200,26 @@ static struct tn_xlog *add_log(enum tn_destination destination, struct slice nam
     return log;
 }
 
+/* #0 is standard output, #1 standard error, and the files follow in the order of their naming. */
+static bool choose_numbered_file(struct parser *parser, struct tn_xlog *log, struct slice name) {
+    size_t number = 0;
+    if (read_number((struct slice){name.at + 1, name.length - 1}, &number))
+        for (size_t next = 2; log; log = log->next)
+            if (log->output.settings.destination == TN_TO_FILE && next++ == number) {
+                parser->log = log;
+                return true;
+            }
+    return refuse(parser, name,
+                  "is not the number of an output; for a file of that name, write file=");
+}
+
 /* Sets `parser->log` to the output that `name` describes, adding it to the list if it is new. */
 static bool choose_output(struct parser *parser, struct tn_xlog **link, struct slice name) {
     enum tn_destination destination = TN_TO_FILE;
-    if (name.length == 0 || is(name, "stdout")) destination = TN_TO_STDOUT;
-    if (is(name, "stderr")) destination = TN_TO_STDERR;
+    if (name.length == 0 || is(name, "stdout") || is(name, "#0")) destination = TN_TO_STDOUT;
+    if (is(name, "stderr") || is(name, "#1")) destination = TN_TO_STDERR;
+    if (destination == TN_TO_FILE && name.at[0] == '#')
+        return choose_numbered_file(parser, *link, name);
     struct slice whole = name, rest = name, type = split(&rest, '=');
     if (rest.at && !is(type, "file")) return refuse(parser, name, "is not stdout, stderr or file=");
     if (rest.at) name = rest;

@@ -25,7 +25,8 @@ expect 0 '^tenure: warning: UseNUMA has no effect' -XX:+UseNUMA
 expect 0 '^HeapDumpPath +a\?\[2J ' "$(printf '%s\033[2J' -XX:HeapDumpPath=a)"
 expect 2 'did you mean -XX:\+UseG1GC' -XX:+UseG1Gc
 expect 2 'loud' -Xlog:gc=loud
-expect 2 'unknown flag -server' -server
+expect 0 'warning: -server has no effect' -server
+expect 2 'use -XX:\+UseG1GC' java -XX:+UseZGC
 expect 2 'unknown flag stray' -Xmx64m stray
 
 expect 0 '"MaxHeapSize":67108864,.*"MaxMetaspaceSize":18446744073709547520,' -Xmx64m --json

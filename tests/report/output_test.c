@@ -89,7 +89,7 @@ static void unified_rotation(void **state) {
     assert_int_equal(pauses + count_in(read_file("gc.log"), "Pause"), 30);
 
     log_pauses(SERIAL "-Xlog:gc:gc.log:none:filecount=0,filesize=1", 2);
-    assert_string_equal(list_files(), "gc.log gc.log.00 gc.log.01 gc.log.02 ");
+    assert_string_equal(list_files(), "gc.log gc.log.00 gc.log.01 gc.log.02 gc.log.heap1 ");
     assert_matches(read_file("gc.log"), "Using Serial\nGC(7) Pause*\nGC(7) Pause*\n");
 }
 

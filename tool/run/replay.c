@@ -97,7 +97,7 @@ int run_script(const struct run_request *request) {
     const char *path = request->target;
     FILE *in = fopen(path, "r");
     if (!in) {
-        print_problem(path, 0, "", strerror(errno));
+        print_problem(path, 0, strerror(errno));
         return STATUS_FAILED;
     }
     struct script script;
@@ -109,7 +109,7 @@ int run_script(const struct run_request *request) {
     if (ok) {
         status = replay(&script, request);
     } else {
-        print_problem(path, error.line, "", error.message);
+        print_problem(path, error.line, error.message);
         status = error.unreadable ? STATUS_FAILED : STATUS_USAGE;
     }
     script_free(&script);

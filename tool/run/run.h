@@ -35,7 +35,7 @@ tn_thread *start_heap(tn_config config, struct flag_list defaults, struct flag_l
 void stop_heap(tn_thread *t);
 
 /* `place` may be NULL, and `line` 0. */
-void print_problem(const char *place, size_t line, const char *kind, const char *message);
+void print_problem(const char *place, size_t line, const char *message);
 int report_failure(const char *place, size_t line, const tn_error *error);
 
 #endif

@@ -1,5 +1,8 @@
 /* Starting and stopping the heap of a run, and telling why it failed. */
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "run.h"
 
@@ -41,10 +44,10 @@ void stop_heap(tn_thread *t) {
     tn_heap_destroy(heap);
 }
 
-void print_problem(const char *place, size_t line, const char *kind, const char *message) {
+void print_problem(const char *place, size_t line, const char *message) {
     fputs("tenure run: ", stderr);
     if (place) fprintf(stderr, line ? "%s:%zu: " : "%s: ", place, line);
-    fprintf(stderr, "%s%s\n", kind, message);
+    fprintf(stderr, "%s\n", message);
 }
 
 static const char *exhausted_resource(tn_status status) {
@@ -56,13 +59,19 @@ static const char *exhausted_resource(tn_status status) {
     }
 }
 
+static bool errors_go_to_output(void) {
+    struct stat out, err;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
+
 int report_failure(const char *place, size_t line, const tn_error *error) {
     const char *resource = exhausted_resource(error->status);
-    if (resource) {
+    if (resource && !errors_go_to_output()) {
         /* A GC log on standard output tells of it too, between the pause and the exit summary. */
         printf("OutOfMemoryError: %s\n", resource);
         fflush(stdout);
     }
-    print_problem(place, line, resource ? "OutOfMemoryError: " : "", error->message);
+    print_problem(place, line, error->message);
     return error->status == TN_ERROR_FLAGS ? STATUS_USAGE : STATUS_FAILED;
 }
