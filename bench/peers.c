@@ -515,14 +515,14 @@ int main(int argc, char **argv) {
     bool small = strcmp(argv[2], "small") == 0;
     if (!w || (!small && strcmp(argv[2], "standard") != 0)) return usage();
     long heap_mb = argc > 3 ? atol(argv[3]) : small ? w->small_heap_mb : w->standard_heap_mb;
-    if (heap_mb <= 0) return usage();
+    if (heap_mb < 0) return usage();
 
 #ifdef USE_BOEHM
     size_t heap = (size_t)heap_mb << 20;
     GC_set_all_interior_pointers(0); /* otherwise every object is padded by a byte */
     GC_INIT();
     GC_start_mark_threads();
-    if (!GC_expand_hp(heap - GC_get_heap_size())) checked(NULL);
+    if (heap && !GC_expand_hp(heap - GC_get_heap_size())) checked(NULL);
 #endif
 
     run(w, true); /* warm-up */
@@ -533,7 +533,7 @@ int main(int argc, char **argv) {
            w->name, argv[2], m.checksum, (m.end - start) / 1e9, m.max_stall / 1e6);
 #ifdef USE_BOEHM
     size_t final_heap = GC_get_heap_size() + GC_get_unmapped_bytes();
-    if (final_heap > heap) fprintf(stderr, "the heap grew to %zu MB\n", final_heap >> 20);
+    if (heap && final_heap > heap) fprintf(stderr, "the heap grew to %zu MB\n", final_heap >> 20);
 #endif
     return 0;
 }

@@ -37,8 +37,10 @@ typedef struct tn_config {
     const char *const *arguments;
     size_t argument_count;
     tn_encoding encoding;
-    size_t frame_bytes; /* address space for each kind of frame in each thread; 0 means 64 MB */
-    tn_log_fn *log;     /* takes the log that would go to standard output */
+    /* For each kind of frame in each thread. 0 means 64 MB in the main thread, and in another as
+     * much as its stack, from 1 to 64 MB; less under `ulimit -v` or `ulimit -d`. */
+    size_t frame_bytes;
+    tn_log_fn *log; /* takes the log that would go to standard output */
     void *log_context;
     bool ignore_environment;
     bool conservative_stacks;   /* stacks and registers of attached threads are roots */

@@ -18,7 +18,7 @@ bool tn_cycle_init(struct tn_cycle *cycle, struct tn_collector *gc, void (*serve
                                         .period_ns = period_ns};
     reset_locks(cycle);
     return tn_workers_init(&cycle->workers, &gc->world.own_threads, "tenure-mark", workers) &&
-           tn_marker_init(&cycle->marker, &gc->world, &gc->memory,
+           tn_marker_init(&cycle->marker, &gc->world, &gc->memory, gc->memory.cycle_gray,
                           tn_max(workers, gc->workers.size));
 }
 
@@ -69,6 +69,8 @@ bool tn_cycle_abort(struct tn_cycle *cycle) {
     cycle->aborted = true;
     cycle->gc->world.marking = false;
     tn_abandon_references(&cycle->marker.tracer);
+    tn_gray_clear(
+        &cycle->marker.tasks.gray); /* before the heap can shrink: Invariant [committed] */
     tn_service_wake(&cycle->thread);
     return true;
 }

@@ -86,7 +86,7 @@ static void prefault(struct tn_generations *g) {
 bool tn_allocate_in_eden(struct tn_generations *g, struct tn_request *request) {
     tn_lock(&g->young_lock);
     bool taken = tn_space_take(&g->eden, request->bytes, request->most_bytes, &request->result);
-    bool entered_page = taken && (request->result.start ^ request->result.end) >= TN_HUGE_PAGE;
+    bool entered_page = taken && (request->result.start ^ request->result.end) >= TN_PREFAULT_STEP;
     if (entered_page && tn_is_worth_prefaulting(&g->gc)) prefault(g);
     tn_unlock(&g->young_lock);
     return taken;

@@ -5,7 +5,7 @@
 enum { UNTOUCHED, WANTED, FETCHED };
 
 static size_t page_count(const struct tn_prefaulter *prefaulter) {
-    return tn_divide_up(prefaulter->memory->model.bytes, TN_HUGE_PAGE);
+    return tn_divide_up(prefaulter->memory->model.bytes, TN_PREFAULT_STEP);
 }
 
 /* It touches no object, so it need not hold up a pause. */
@@ -16,9 +16,9 @@ static void fetch_wanted_pages(void *argument) {
     for (size_t page = 0; page < page_count(prefaulter); page++) {
         if (tn_load_relaxed(&prefaulter->states[page]) != WANTED) continue;
         tn_store_relaxed(&prefaulter->states[page], FETCHED);
-        size_t offset = page * TN_HUGE_PAGE;
+        size_t offset = page * TN_PREFAULT_STEP;
         tn_os_populate(model->start + offset,
-                       model->start + tn_min(offset + TN_HUGE_PAGE, model->bytes));
+                       model->start + tn_min(offset + TN_PREFAULT_STEP, model->bytes));
     }
     tn_world_join(prefaulter->thread.world, NULL);
 }
@@ -43,10 +43,19 @@ void tn_prefault(struct tn_prefaulter *prefaulter, uintptr_t start, uintptr_t en
     if (!prefaulter->states || start >= end) return;
     uintptr_t base = prefaulter->memory->model.start;
     bool has_work = false;
-    for (size_t page = (start - base) / TN_HUGE_PAGE; base + page * TN_HUGE_PAGE < end; page++) {
+    for (size_t page = (start - base) / TN_PREFAULT_STEP; base + page * TN_PREFAULT_STEP < end;
+         page++) {
         if (tn_load_relaxed(&prefaulter->states[page]) != UNTOUCHED) continue;
         tn_store_relaxed(&prefaulter->states[page], WANTED);
         has_work = true;
     }
     if (has_work) tn_service_signal(&prefaulter->thread);
+}
+
+void tn_prefault_forget(struct tn_prefaulter *prefaulter, uintptr_t start, uintptr_t end) {
+    if (!prefaulter->states) return;
+    uintptr_t base = prefaulter->memory->model.start;
+    for (size_t page = tn_divide_up(start - base, TN_PREFAULT_STEP);
+         base + page * TN_PREFAULT_STEP < end; page++)
+        tn_store_relaxed(&prefaulter->states[page], UNTOUCHED);
 }

@@ -6,13 +6,15 @@
 
 #include "collector/service.h"
 
+/* The unit of fetching. */
+#define TN_PREFAULT_STEP (2 * TN_MB)
 /* How far ahead of allocation to ask. */
 #define TN_PREFAULT_LEAD (8 * TN_MB)
 
 struct tn_prefaulter {
     const struct tn_memory *memory;
     struct tn_service thread;
-    uint8_t *states; /* by huge page; NULL if it is off. Relaxed: a race costs only a fault. */
+    uint8_t *states; /* by step; NULL if it is off. Relaxed: a race costs only a fault. */
 };
 
 /* It stays off if `wanted` is false, or there is no memory. */
@@ -20,8 +22,10 @@ void tn_prefaulter_init(struct tn_prefaulter *prefaulter, struct tn_world *world
                         const struct tn_memory *memory, bool wanted);
 void tn_prefaulter_destroy(struct tn_prefaulter *prefaulter);
 
-/* Says that a committed range is about to be written. Each page is fetched once in a heap's life.
+/* Says that a committed range is about to be written. What has been fetched is not fetched again...
  */
 void tn_prefault(struct tn_prefaulter *prefaulter, uintptr_t start, uintptr_t end);
+/* ...unless its pages have gone back to the system. */
+void tn_prefault_forget(struct tn_prefaulter *prefaulter, uintptr_t start, uintptr_t end);
 
 #endif

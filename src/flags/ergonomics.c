@@ -189,8 +189,13 @@ static bool size_metaspace(struct tn_flags *f, tn_error *error) {
     if (f->MetaspaceSize < 256 * TN_KB)
         return TN_REFUSE(error, "%s is too small: it must be at least 256K",
                          f->MaxMetaspaceSize < 256 * TN_KB ? "MaxMetaspaceSize" : "MetaspaceSize");
+    size_t affordable = whole_pages(tn_max(tn_address_space_left() / 16, TN_MB));
+    if (!TN_FLAG_GIVEN(f, CompressedClassSpaceSize))
+        TN_ADJUST(f, CompressedClassSpaceSize, tn_min(f->CompressedClassSpaceSize, affordable),
+                  "1/16 of what the limits on address space and data leave");
     TN_ROUND(f, CompressedClassSpaceSize, whole_pages(f->CompressedClassSpaceSize));
-    f->class_space_reserved = f->CompressedClassSpaceSize;
+    f->type_space_bytes = f->UseCompressedClassPointers ? f->CompressedClassSpaceSize
+                                                        : tn_min(f->MaxMetaspaceSize, affordable);
     return !f->UseCompressedClassPointers || fit_class_space(f, error);
 }
 

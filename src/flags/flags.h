@@ -37,8 +37,10 @@ struct tn_flags {
     const char *log_path; /* of -Xloggc, unexpanded; or NULL */
     const char **xlog;    /* each -Xlog argument, whole and in order */
     size_t xlog_count;
-    size_t least_heap;           /* of the last -Xms, which says more than InitialHeapSize; or 0 */
-    size_t class_space_reserved; /* CompressedClassSpaceSize before MaxMetaspaceSize cut it */
+    size_t least_heap; /* of the last -Xms, which says more than InitialHeapSize; or 0 */
+    /* To reserve for type descriptors: with a class space, its size before MaxMetaspaceSize cut it.
+     */
+    size_t type_space_bytes;
 
     bool given[TN_FLAG_COUNT];
     const char *reason[TN_FLAG_COUNT]; /* why ergonomics set or changed the value; or NULL */

@@ -72,8 +72,8 @@ static void choose_max_heap(struct tn_flags *f, size_t memory) {
     if (f->UseCompressedOops) /* HotSpot leaves the first 2G of addresses alone */
         TN_ADJUST(f, MaxHeapSize, tn_min(f->MaxHeapSize, tn_largest_compressed_heap(f) - 2 * TN_GB),
                   "the largest default with compressed references");
-    TN_ADJUST(f, MaxHeapSize, tn_min(f->MaxHeapSize, tn_address_space_limit() / 2),
-              "half of the limit on address space");
+    TN_ADJUST(f, MaxHeapSize, tn_min(f->MaxHeapSize, tn_address_space_left() / 3),
+              "a third of what the limits on address space and data leave");
     TN_ADJUST(f, MaxHeapSize, tn_max(f->MaxHeapSize, f->InitialHeapSize),
               "at least InitialHeapSize");
 }

@@ -5,7 +5,12 @@
 
 #include "heap/process.h"
 #include "mutator/blocking.h"
+#include "os/limits.h"
 #include "os/sanitizer.h"
+
+#define LEAST_FRAME_BYTES TN_MB
+#define MOST_FRAME_BYTES (64 * TN_MB)
+#define FRAMES_IN_ADDRESS_SPACE 64
 
 void tn_mutator_free(struct tn_mutator *m) {
     tn_blocking_discard(m);
@@ -14,13 +19,24 @@ void tn_mutator_free(struct tn_mutator *m) {
     free(m);
 }
 
+/* Inline code pushes frames, so all of their memory is committed from the start. They nest like the
+ * calls that make them, so a thread gets as much as it has stack. The process's first stack has no
+ * fixed size, and there is only one. */
+static size_t default_frame_bytes(void) {
+    struct tn_c_stack stack;
+    size_t bytes = tn_os_stack_find(&stack) && !stack.grows ? stack.high - stack.low : SIZE_MAX;
+    bytes = tn_min(bytes, tn_address_space_left() / FRAMES_IN_ADDRESS_SPACE);
+    return tn_align_up(tn_clamp(bytes, LEAST_FRAME_BYTES, MOST_FRAME_BYTES), 64 * TN_KB);
+}
+
 static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
     struct tn_collector *gc = heap->gc;
     /* Whole cache lines: the allocation pointer must not share one with another thread's. */
     struct tn_mutator *m = tn_calloc(gc->probes, 1, tn_align_up(sizeof *m, TN_CACHE_LINE));
     if (!m) return NULL;
+    size_t frame_bytes = heap->frame_bytes ? heap->frame_bytes : default_frame_bytes();
     if ((gc->world.conservative && !tn_os_stack_find(&m->stack)) ||
-        !tn_os_reserve(gc->probes, &m->frames, 2 * heap->frame_bytes, 0)) {
+        !tn_os_map(gc->probes, &m->frames, 2 * frame_bytes)) {
         tn_mutator_free(m);
         return NULL;
     }
@@ -35,7 +51,7 @@ static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
     m->fast.compressed_base = gc->memory.model.compressed_base;
     for (int is_value = 0; is_value < 2; is_value++) {
         m->fast.frame_top[is_value] = tn_frames_bottom(m, is_value ? TN_VALUE : TN_POINTER);
-        m->fast.frame_end[is_value] = m->fast.frame_top[is_value] + heap->frame_bytes;
+        m->fast.frame_end[is_value] = m->fast.frame_top[is_value] + frame_bytes;
     }
     return m;
 }

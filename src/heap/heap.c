@@ -13,7 +13,6 @@
 #include "verify/stress.h"
 #include "verify/verify.h"
 
-#define DEFAULT_FRAME_BYTES (64 * TN_MB)
 #define LARGEST_FRAME_BYTES (1024 * TN_GB)
 #define TICK_NS (50 * TN_NS_PER_MS) /* as often as HotSpot samples its counters */
 
@@ -115,7 +114,8 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
     return tn_workers_init(&gc->workers, &gc->world.own_threads, "tenure-worker",
                            worker_count(gc->flags)) &&
            tn_evacuator_init(&gc->evacuator, &gc->roots, &gc->workers) &&
-           tn_marker_init(&gc->marker, &gc->world, &gc->memory, gc->workers.size) &&
+           tn_marker_init(&gc->marker, &gc->world, &gc->memory, gc->memory.pause_gray,
+                          gc->workers.size) &&
            tn_compactor_init(&gc->compactor, &gc->memory, geometry.spaces);
 }
 
@@ -135,8 +135,7 @@ static bool init_heap(tn_heap *heap, const tn_config *config, uint64_t epoch_ns,
     const struct tn_collector_ops *ops = ops_for(&heap->flags);
     if (config->frame_bytes > LARGEST_FRAME_BYTES)
         return tn_fail(error, TN_ERROR_FLAGS, "tn_config.frame_bytes is over the limit of 1024 GB");
-    heap->frame_bytes =
-        tn_align_up(config->frame_bytes ? config->frame_bytes : DEFAULT_FRAME_BYTES, 64 * TN_KB);
+    heap->frame_bytes = tn_align_up(config->frame_bytes, 64 * TN_KB);
     tn_mutex_init(&heap->queue_lock);
     tn_condition_init(&heap->enqueued);
     heap->has_attachment_key = pthread_key_create(&heap->attachment, tn_mutator_exit) == 0;

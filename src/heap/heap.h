@@ -14,7 +14,7 @@ struct tn_heap {
     struct tn_builtins builtins;
     struct tn_reporter *reporter;
     struct tn_service ticker; /* moves jstat's clock */
-    size_t frame_bytes;
+    size_t frame_bytes;       /* 0 if each thread is to have its own default */
     pthread_key_t attachment; /* each thread's struct tn_mutator */
     bool has_attachment_key;
     uint64_t attachments; /* ever; atomic */

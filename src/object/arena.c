@@ -8,9 +8,10 @@
 bool tn_arena_init(struct tn_arena *arena, struct tn_probes *probes, size_t bytes) {
     bytes = tn_align_up(bytes, TN_ARENA_GRANULE);
     if (!tn_os_reserve(probes, &arena->memory, bytes, TN_ARENA_GRANULE) ||
-        !tn_os_reserve(probes, &arena->table, bytes / TN_ARENA_UNIT / 8, 0))
+        !tn_os_map(probes, &arena->table, bytes / TN_ARENA_UNIT / 8))
         return false;
     arena->taken = (uint64_t *)arena->table.start;
+    arena->accessible_end = arena->memory.start;
     tn_os_leak_roots_add(arena->memory.start, arena->memory.bytes);
     return true;
 }
@@ -46,11 +47,15 @@ uintptr_t tn_arena_find(struct tn_arena *arena, size_t bytes, size_t *commit_byt
     return 0;
 }
 
-void tn_arena_take(struct tn_arena *arena, uintptr_t chunk, size_t bytes) {
+bool tn_arena_take(struct tn_arena *arena, uintptr_t chunk, size_t bytes) {
+    uintptr_t needed_end = tn_align_up(chunk + bytes, TN_ARENA_GRANULE);
+    if (!tn_os_commit(arena->accessible_end, needed_end)) return false;
+    arena->accessible_end = tn_max(arena->accessible_end, needed_end);
     size_t first = unit_of(arena, chunk), end = unit_of(arena, chunk + bytes);
     arena->committed += uncommitted_bytes_under(arena, first, end);
     arena->capacity += bytes;
     tn_bits_claim(arena->taken, first, end, false);
+    return true;
 }
 
 /* Free units are zero: that is what new metadata needs, and a stale type then has no size. */

@@ -1,4 +1,4 @@
-/* A reserved range of metaspace, handed out in chunks of whole kilobytes. Memory is committed and
+/* A reserved range of metaspace, handed out in chunks of whole kilobytes. Memory is taken and
  * returned in granules of 64 of them, one word of the bitmap. The caller locks. */
 #ifndef TN_OBJECT_ARENA_H
 #define TN_OBJECT_ARENA_H
@@ -9,10 +9,12 @@
 #define TN_ARENA_GRANULE (64 * TN_ARENA_UNIT)
 
 struct tn_arena {
+    struct tn_arena *next;
     struct tn_mapping memory, table;
-    uint64_t *taken;                  /* a bit for each unit */
-    size_t first_free;                /* no free unit lies below it */
-    size_t used, capacity, committed; /* by metadata, by chunks, by granules */
+    uint64_t *taken;            /* a bit for each unit */
+    size_t first_free;          /* no free unit lies below it */
+    uintptr_t accessible_end;   /* it never falls, so a stale type can still be read */
+    size_t capacity, committed; /* of its chunks; of the granules that they touch */
 };
 
 bool tn_arena_init(struct tn_arena *arena, struct tn_probes *probes, size_t bytes);
@@ -20,7 +22,8 @@ void tn_arena_destroy(struct tn_arena *arena);
 
 /* Returns the lowest place for a chunk, or 0, and what taking it would add to `committed`. */
 uintptr_t tn_arena_find(struct tn_arena *arena, size_t bytes, size_t *commit_bytes);
-void tn_arena_take(struct tn_arena *arena, uintptr_t chunk, size_t bytes);
+/* Fails if the system has no memory. */
+bool tn_arena_take(struct tn_arena *arena, uintptr_t chunk, size_t bytes);
 void tn_arena_give_back(struct tn_arena *arena, uintptr_t chunk, size_t bytes);
 
 #endif

@@ -6,6 +6,7 @@
 
 /* Chunks double in size, so a loader with one type stays small and a busy one takes few. */
 #define LARGEST_USUAL_CHUNK (64 * TN_KB)
+#define SMALLEST_ARENA (8 * TN_MB)
 #define SMALLEST_THRESHOLD_STEP (332 * TN_KB)
 
 struct tn_chunk {
@@ -17,17 +18,48 @@ struct tn_chunk {
 
 static const size_t alignments[TN_METADATA_KINDS] = {16, (size_t)1 << TN_LAYOUT_SHIFT};
 
-static struct tn_arena *arena_for(struct tn_metaspace *metaspace, enum tn_metadata_kind kind) {
-    bool separate = kind == TN_METADATA_LAYOUT && metaspace->class_space.memory.bytes;
-    return separate ? &metaspace->class_space : &metaspace->plain;
-}
-
-static const struct tn_arena *layout_arena(const struct tn_metaspace *metaspace) {
-    return metaspace->class_space.memory.bytes ? &metaspace->class_space : &metaspace->plain;
+/* Of a list of arenas. */
+static struct tn_metaspace_usage usage_of(const struct tn_arena *arena, size_t used) {
+    struct tn_metaspace_usage usage = {.used = used};
+    for (; arena; arena = arena->next) {
+        usage.capacity += arena->capacity;
+        usage.committed += arena->committed;
+        usage.reserved += arena->memory.bytes;
+    }
+    return usage;
 }
 
 static size_t committed_bytes(const struct tn_metaspace *metaspace) {
-    return metaspace->plain.committed + metaspace->class_space.committed;
+    return usage_of(metaspace->plain, 0).committed + metaspace->layouts.committed;
+}
+
+static void free_arena(struct tn_arena *arena) {
+    tn_arena_destroy(arena);
+    free(arena);
+}
+
+/* Each adds half of what there is, so the list stays short. */
+static bool append_arena(struct tn_metaspace *metaspace, struct tn_arena **end,
+                         size_t chunk_bytes) {
+    size_t bytes = tn_max(SMALLEST_ARENA, usage_of(metaspace->plain, 0).reserved / 2);
+    struct tn_arena *arena = tn_calloc(metaspace->probes, 1, sizeof *arena);
+    if (!arena) return false;
+    if (tn_arena_init(arena, metaspace->probes, tn_max(bytes, chunk_bytes)))
+        *end = arena;
+    else
+        free_arena(arena);
+    return *end;
+}
+
+static void free_empty_arenas(struct tn_metaspace *metaspace) {
+    for (struct tn_arena **link = &metaspace->plain, *arena; (arena = *link);) {
+        if (arena->capacity) {
+            link = &arena->next;
+        } else {
+            *link = arena->next;
+            free_arena(arena);
+        }
+    }
 }
 
 bool tn_metaspace_init(struct tn_metaspace *metaspace, const struct tn_flags *flags,
@@ -40,12 +72,8 @@ bool tn_metaspace_init(struct tn_metaspace *metaspace, const struct tn_flags *fl
     tn_mutex_init(&metaspace->lock);
     tn_list_init(&metaspace->loaders);
     tn_list_init(&metaspace->dead_loaders);
-    if (!tn_arena_init(&metaspace->plain, probes,
-                       tn_min(flags->MaxMetaspaceSize, TN_LAYOUT_ARENA_LIMIT)))
-        return false;
-    return !flags->UseCompressedClassPointers ||
-           tn_arena_init(&metaspace->class_space, probes,
-                         tn_min(flags->CompressedClassSpaceSize, TN_LAYOUT_ARENA_LIMIT));
+    return tn_arena_init(&metaspace->layouts, probes,
+                         tn_min(flags->type_space_bytes, TN_LAYOUT_ARENA_LIMIT));
 }
 
 static void free_chunks(struct tn_metaspace *metaspace, struct tn_loader *loader, bool give_back) {
@@ -55,7 +83,7 @@ static void free_chunks(struct tn_metaspace *metaspace, struct tn_loader *loader
         free(chunk);
     }
     for (int kind = 0; kind < TN_METADATA_KINDS; kind++)
-        arena_for(metaspace, kind)->used -= loader->buffers[kind].used;
+        metaspace->used[kind] -= loader->buffers[kind].used;
 }
 
 static void free_loaders(struct tn_metaspace *metaspace, struct tn_list *list, bool give_back) {
@@ -71,27 +99,48 @@ void tn_metaspace_destroy(struct tn_metaspace *metaspace) {
     free_chunks(metaspace, &metaspace->boot, false);
     free_loaders(metaspace, &metaspace->loaders, false);
     free_loaders(metaspace, &metaspace->dead_loaders, false);
-    tn_arena_destroy(&metaspace->plain);
-    tn_arena_destroy(&metaspace->class_space);
+    for (struct tn_arena *arena = metaspace->plain, *next; arena; arena = next) {
+        next = arena->next;
+        free_arena(arena);
+    }
+    tn_arena_destroy(&metaspace->layouts);
 }
 
 uintptr_t tn_metaspace_layouts(const struct tn_metaspace *metaspace) {
-    return layout_arena(metaspace)->memory.start;
+    return metaspace->layouts.memory.start;
 }
 
 bool tn_metaspace_holds_layout(const struct tn_metaspace *metaspace, uintptr_t address) {
-    const struct tn_arena *arena = layout_arena(metaspace);
+    const struct tn_arena *arena = &metaspace->layouts;
     size_t offset = address - arena->memory.start;
     return offset < arena->memory.bytes && tn_bits_test(arena->taken, offset / TN_ARENA_UNIT);
+}
+
+/* Fills in where the chunk can go, if anywhere, and returns what taking it would commit. */
+static size_t find_place(struct tn_metaspace *metaspace, enum tn_metadata_kind kind,
+                         struct tn_chunk *chunk) {
+    size_t commit_bytes = 0;
+    if (kind == TN_METADATA_LAYOUT) {
+        chunk->arena = &metaspace->layouts;
+        chunk->start = tn_arena_find(chunk->arena, chunk->bytes, &commit_bytes);
+        return commit_bytes;
+    }
+    for (struct tn_arena **link = &metaspace->plain; !chunk->start; link = &(*link)->next) {
+        if (!*link && !append_arena(metaspace, link, chunk->bytes)) break;
+        chunk->arena = *link;
+        chunk->start = tn_arena_find(chunk->arena, chunk->bytes, &commit_bytes);
+    }
+    return commit_bytes;
 }
 
 static enum tn_metaspace_result add_chunk(struct tn_metaspace *metaspace,
                                           const struct tn_metadata_request *request,
                                           enum tn_metadata_kind kind, size_t bytes) {
-    struct tn_arena *arena = arena_for(metaspace, kind);
-    size_t commit_bytes;
-    uintptr_t start = tn_arena_find(arena, bytes, &commit_bytes);
-    if (!start) return TN_METASPACE_FULL;
+    struct tn_loader *loader = request->loader;
+    struct tn_chunk place = {.next = loader->chunks, .bytes = bytes};
+    if (bytes > metaspace->flags->MaxMetaspaceSize) return TN_METASPACE_FULL;
+    size_t commit_bytes = find_place(metaspace, kind, &place);
+    if (!place.start) return TN_METASPACE_FULL;
     size_t committed = committed_bytes(metaspace) + commit_bytes;
     if (committed > metaspace->flags->MaxMetaspaceSize) return TN_METASPACE_FULL;
     if (commit_bytes && committed > metaspace->threshold) {
@@ -100,14 +149,14 @@ static enum tn_metaspace_result add_chunk(struct tn_metaspace *metaspace,
     }
     if (commit_bytes && tn_fault(metaspace->probes, TN_FAULT_COMMIT)) return TN_METASPACE_FULL;
     struct tn_chunk *chunk = tn_calloc(metaspace->probes, 1, sizeof *chunk);
-    if (!chunk) return TN_METASPACE_FULL;
-
-    struct tn_loader *loader = request->loader;
-    tn_arena_take(arena, start, bytes);
-    *chunk = (struct tn_chunk){loader->chunks, arena, start, bytes};
+    if (!chunk || !tn_arena_take(place.arena, place.start, bytes)) {
+        free(chunk);
+        return TN_METASPACE_FULL;
+    }
+    *chunk = place;
     loader->chunks = chunk;
-    loader->buffers[kind].top = start;
-    loader->buffers[kind].end = start + bytes;
+    loader->buffers[kind].top = place.start;
+    loader->buffers[kind].end = place.start + bytes;
     loader->buffers[kind].next_chunk_bytes = tn_min(2 * bytes, LARGEST_USUAL_CHUNK);
     return TN_METASPACE_OK;
 }
@@ -137,7 +186,7 @@ enum tn_metaspace_result tn_metaspace_allocate(struct tn_metaspace *metaspace,
         request->result[kind] = (void *)request->loader->buffers[kind].top;
         request->loader->buffers[kind].top += bytes;
         request->loader->buffers[kind].used += bytes;
-        arena_for(metaspace, kind)->used += bytes;
+        metaspace->used[kind] += bytes;
     }
     tn_unlock(&metaspace->lock);
     return result;
@@ -186,6 +235,7 @@ void tn_metaspace_purge(struct tn_metaspace *metaspace) {
     const struct tn_flags *flags = metaspace->flags;
     tn_lock(&metaspace->lock);
     free_loaders(metaspace, &metaspace->dead_loaders, true);
+    free_empty_arenas(metaspace);
     size_t committed = committed_bytes(metaspace);
     size_t wanted = tn_clamp(metaspace->threshold,
                              capacity_with_free_percent(committed, flags->MinMetaspaceFreeRatio),
@@ -197,14 +247,16 @@ void tn_metaspace_purge(struct tn_metaspace *metaspace) {
 }
 
 void tn_metaspace_usage(struct tn_metaspace *metaspace, struct tn_usage *usage) {
-    const struct tn_arena *plain = &metaspace->plain, *classes = &metaspace->class_space;
     tn_lock(&metaspace->lock);
-    usage->class_space = (struct tn_metaspace_usage){classes->used, classes->capacity,
-                                                     classes->committed, classes->memory.bytes};
-    usage->metaspace = (struct tn_metaspace_usage){
-        plain->used + classes->used, plain->capacity + classes->capacity,
-        committed_bytes(metaspace), plain->memory.bytes + classes->memory.bytes};
+    struct tn_metaspace_usage plain =
+        usage_of(metaspace->plain, metaspace->used[TN_METADATA_PLAIN]);
+    struct tn_metaspace_usage layouts =
+        usage_of(&metaspace->layouts, metaspace->used[TN_METADATA_LAYOUT]);
     tn_unlock(&metaspace->lock);
+    if (metaspace->flags->UseCompressedClassPointers) usage->class_space = layouts;
+    usage->metaspace = (struct tn_metaspace_usage){
+        plain.used + layouts.used, plain.capacity + layouts.capacity,
+        plain.committed + layouts.committed, plain.reserved + layouts.reserved};
 }
 
 static void each_type_of(const struct tn_loader *loader,

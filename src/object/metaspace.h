@@ -29,8 +29,11 @@ struct tn_metaspace {
     const struct tn_flags *flags;
     struct tn_probes *probes;
     tn_mutex lock;
-    struct tn_arena plain, class_space; /* the second is empty without compressed class pointers */
-    size_t threshold;                   /* committing past it asks for a collection */
+    /* A header names its type by its distance from the start of one arena. All else lies in a list
+     * of arenas, which are reserved as they are needed. */
+    struct tn_arena layouts, *plain;
+    size_t used[TN_METADATA_KINDS];
+    size_t threshold; /* committing past it asks for a collection */
     struct tn_loader boot;
     struct tn_list loaders, dead_loaders;
     uint64_t loader_count, unloaded_count;

@@ -42,7 +42,15 @@ static size_t read_limit(const char *folder, const char *name) {
     return parse_limit(read_file(folder, name, text, sizeof text));
 }
 
-static size_t memory_v2(const char *folder) { return read_limit(folder, "memory.max"); }
+size_t tn_read_number(const char *folder, const char *name) {
+    size_t number = read_limit(folder, name);
+    return number == UNLIMITED ? 0 : number;
+}
+
+/* Above `high` the kernel throttles the group, which is hardly better than being killed. */
+static size_t memory_v2(const char *folder) {
+    return tn_min(read_limit(folder, "memory.max"), read_limit(folder, "memory.high"));
+}
 
 static size_t memory_v1(const char *folder) { return read_limit(folder, "memory.limit_in_bytes"); }
 
@@ -74,7 +82,7 @@ typedef size_t limit_fn(const char *folder);
 struct controller {
     const char *name;
     limit_fn *v1, *v2, *hidden_v1;
-    size_t *limit;
+    size_t found;
     bool wanted, is_v1;
     char *group; /* the process's, until its limits have been read */
 };
@@ -112,19 +120,35 @@ static void unescape(char *path) {
     *to = '\0';
 }
 
-/* Applies the limits from the controller's group up to `top`, which is mounted at `mount`. */
-static void climb(struct controller *c, const char *root, const char *top, const char *mount) {
+/* The rest of the group's path, if it is `top` or lies under it; otherwise NULL. */
+static const char *path_below(const char *group, const char *top) {
     size_t top_length = strcmp(top, "/") ? strlen(top) : 0;
-    if (strncmp(c->group, top, top_length) != 0) return;
-    const char *below = strcmp(c->group, "/") ? c->group + top_length : "";
-    if (*below && *below != '/') return;
+    if (strncmp(group, top, top_length) != 0) return NULL;
+    const char *below = strcmp(group, "/") ? group + top_length : "";
+    return !*below || *below == '/' ? below : NULL;
+}
+
+/* The least of the limits from the group `below` the mount point up to that. */
+static size_t climb(const struct controller *c, const char *root, const char *mount,
+                    const char *below) {
     char folder[PATH_MAX];
-    if (snprintf(folder, sizeof folder, "%s%s%s", root, mount, below) >= (int)sizeof folder) return;
+    size_t limit = UNLIMITED;
+    if (snprintf(folder, sizeof folder, "%s%s%s", root, mount, below) >= (int)sizeof folder)
+        return limit;
     for (char *tail = folder + strlen(root) + strlen(mount);; *strrchr(tail, '/') = '\0') {
-        *c->limit = tn_min(*c->limit, (c->is_v1 ? c->v1 : c->v2)(folder));
+        limit = tn_min(limit, (c->is_v1 ? c->v1 : c->v2)(folder));
         if (!*tail) break;
     }
-    if (c->is_v1 && c->hidden_v1) *c->limit = tn_min(*c->limit, c->hidden_v1(folder));
+    return c->is_v1 && c->hidden_v1 ? tn_min(limit, c->hidden_v1(folder)) : limit;
+}
+
+/* A container may name its group by one path and mount it from another. What it mounts is its own
+ * all the same, so that limit stands in until a mount that holds the group is found. */
+static void apply_mount(struct controller *c, const char *root, const char *top,
+                        const char *mount) {
+    const char *below = path_below(c->group, top);
+    c->found = climb(c, root, mount, below ? below : "");
+    if (!below) return;
     free(c->group);
     c->group = NULL;
 }
@@ -143,7 +167,7 @@ static void note_mount(char *line, const char *root, struct controller *controll
     unescape(mount);
     for (struct controller *c = controller; c < controller + CONTROLLERS; c++)
         if (c->group && c->is_v1 == is_v1 && (!is_v1 || list_has(names, c->name)))
-            climb(c, root, top, mount);
+            apply_mount(c, root, top, mount);
 }
 
 static FILE *open_under(const char *root, const char *name) {
@@ -160,9 +184,8 @@ static bool next_line(FILE *file, char **line, size_t *capacity) {
 
 static void apply_cgroups(struct tn_limits_query query, struct tn_limits *limits) {
     struct controller controller[CONTROLLERS] = {
-        {"memory", memory_v1, memory_v2, hidden_memory_v1, &limits->memory_bytes,
-         .wanted = query.memory},
-        {"cpu", cpus_v1, cpus_v2, NULL, &limits->cpus, .wanted = query.cpus},
+        {"memory", memory_v1, memory_v2, hidden_memory_v1, UNLIMITED, .wanted = query.memory},
+        {"cpu", cpus_v1, cpus_v2, NULL, UNLIMITED, .wanted = query.cpus},
     };
     char *line = NULL;
     size_t capacity = 0;
@@ -176,6 +199,8 @@ static void apply_cgroups(struct tn_limits_query query, struct tn_limits *limits
     if (mounts) fclose(mounts);
     for (size_t i = 0; i < CONTROLLERS; i++) free(controller[i].group);
     free(line);
+    limits->memory_bytes = tn_min(limits->memory_bytes, controller[0].found);
+    limits->cpus = tn_min(limits->cpus, controller[1].found);
 }
 
 /* The machine */
@@ -198,7 +223,18 @@ struct tn_limits tn_limits_read(struct tn_limits_query query) {
     return limits;
 }
 
-size_t tn_address_space_limit(void) {
+/* `field` is the place in /proc/self/statm of the pages that count against the limit. */
+static size_t left_under(int resource, int field) {
     struct rlimit limit;
-    return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : UNLIMITED;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return UNLIMITED;
+    char text[128], *rest = text;
+    read_file("/proc/self", "statm", text, sizeof text);
+    size_t pages = 0;
+    for (int i = 0; i <= field; i++) pages = strtoull(rest, &rest, 10);
+    return tn_saturating_sub(limit.rlim_cur, pages * (size_t)sysconf(_SC_PAGESIZE));
+}
+
+size_t tn_address_space_left(void) {
+    enum { ALL_PAGES = 0, DATA_PAGES = 5 };
+    return tn_min(left_under(RLIMIT_AS, ALL_PAGES), left_under(RLIMIT_DATA, DATA_PAGES));
 }

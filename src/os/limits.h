@@ -17,7 +17,10 @@ struct tn_limits {
 /* The least of the machine's, the affinity mask's, and those of every enclosing cgroup. */
 struct tn_limits tn_limits_read(struct tn_limits_query query);
 
-/* `ulimit -v` in bytes, or SIZE_MAX. */
-size_t tn_address_space_limit(void);
+/* What `ulimit -v` and `ulimit -d` leave for new mappings, whichever is less; or SIZE_MAX. */
+size_t tn_address_space_left(void);
+
+/* The number at the start of one of the kernel's files; 0 if there is none. */
+size_t tn_read_number(const char *folder, const char *name);
 
 #endif

@@ -1,5 +1,8 @@
 /* The reserved heap and the tables beside it. Each table's pointer is biased, so that it is indexed
- * by a shifted address. A table costs memory only where the heap is in use. */
+ * by a shifted address.
+ *
+ * Invariant [committed]: wherever the heap is committed, so are its tables. A collection therefore
+ * never has to ask the system for them. Elsewhere only the attributes may be read. */
 #ifndef TN_SPACE_MEMORY_H
 #define TN_SPACE_MEMORY_H
 
@@ -36,15 +39,15 @@ struct tn_memory {
     struct tn_model model;
     uint8_t *attributes;
     unsigned granule_shift;
-    uint8_t *cards;       /* see cards.h */
-    uint8_t *spare_cards; /* G1's refinement table, CMS's mod-union table */
-    uint32_t *offsets;    /* see offsets.h */
-    uint64_t *marks;      /* see marks.h */
-    uint64_t *forwarding; /* the compactor's: an entry for each card */
-    /* As large as the heap, and never touched: an address there can be no one else's. */
-    uintptr_t alias;
-    bool poisons;       /* stress modes: memory that is freed is overwritten */
-    bool young_offsets; /* something looks up objects by address in young spaces */
+    uint8_t *cards;                    /* see cards.h */
+    uint8_t *spare_cards;              /* G1's refinement table, CMS's mod-union table */
+    uint32_t *offsets;                 /* see offsets.h */
+    uint64_t *marks;                   /* see marks.h */
+    uint64_t *forwarding;              /* the compactor's: an entry for each card */
+    uint64_t *pause_gray, *cycle_gray; /* see trace/gray.h */
+    size_t huge_page_bytes;            /* 0 if the heap is not to have any */
+    bool poisons;                      /* stress modes: memory that is freed is overwritten */
+    bool young_offsets;                /* something looks up objects by address in young spaces */
     bool pretouches;
     struct tn_probes *probes;
     struct tn_mapping heap_mapping, table_mapping;
@@ -55,9 +58,14 @@ bool tn_memory_init(struct tn_memory *memory, const struct tn_flags *flags,
                     struct tn_probes *probes, size_t bytes, unsigned granule_shift);
 void tn_memory_destroy(struct tn_memory *memory);
 
-bool tn_memory_commit(const struct tn_memory *memory, uintptr_t start, uintptr_t end);
-/* Returns the range's pages and those of its tables. */
-void tn_memory_uncommit(const struct tn_memory *memory, uintptr_t start, uintptr_t end);
+/* `part` of the reserved heap is committed from its start up to `end`. This moves that to
+ * `new_end`. Only growing can fail. */
+bool tn_memory_move_end(const struct tn_memory *memory, struct tn_extent part, uintptr_t end,
+                        uintptr_t new_end);
+/* Returns the pages of a committed range that is free, and those of its tables. */
+void tn_memory_discard(const struct tn_memory *memory, uintptr_t start, uintptr_t end);
+/* Under AlwaysPreTouch, takes the pages of a committed range that is free. */
+void tn_memory_pretouch(const struct tn_memory *memory, uintptr_t start, uintptr_t end);
 
 /* Relaxed: see Note [forwarding] for the one case in which they change under a reader. */
 static inline unsigned tn_attributes_at(const struct tn_memory *memory, uintptr_t address) {

@@ -31,8 +31,9 @@ bool tn_space_resize(struct tn_space *space, size_t capacity) {
     size_t granule = (size_t)1 << space->memory->granule_shift;
     capacity = tn_clamp(capacity, space->top - space->bottom, space->reserved_end - space->bottom);
     uintptr_t end = tn_align_up(space->bottom + capacity, granule);
-    if (end > space->end && !tn_memory_commit(space->memory, space->end, end)) return false;
-    if (end < space->end) tn_memory_uncommit(space->memory, end, space->end);
+    struct tn_extent reserved = {space->bottom, space->reserved_end};
+    if (!tn_memory_move_end(space->memory, reserved, space->end, end)) return false;
+    if (end > space->end) tn_memory_pretouch(space->memory, space->end, end);
     space->end = end;
     return true;
 }

@@ -17,34 +17,60 @@ static TN_ALWAYS_INLINE tn_ref new_address(const struct tn_memory *memory, tn_re
     return entry + tn_popcount(memory->marks[card] & (tn_bit(object / TN_WORD) - 1)) * TN_WORD;
 }
 
-/* ---- Roots. One slot may be presented twice, and must not be moved twice: so the first walk sends
- * it into the alias range, where a second visit ignores it, and the next walk brings it back. ----
- */
+/* ---- Roots ----
+ *
+ * One slot may be presented twice, and must not be moved twice. So one walk sends it to its new
+ * place in an *alias*, a range of addresses as long as the heap, where a second visit ignores it;
+ * and the next walk brings it back. Nothing is mapped for the alias. All that matters is that no
+ * root points there beforehand, which a first walk checks. */
+
+/* Addresses have 48 bits, and on x86-64 a process gets only the lower half. */
+#define FIRST_ALIAS ((uintptr_t)1 << 47)
 
 struct root_update {
     struct tn_visitor visitor;
     const struct tn_memory *memory;
-    bool returning;
+    struct tn_extent alias;
+    enum { CHECKING, LEAVING, RETURNING } step;
+    bool alias_is_taken;
 };
 
 static void update_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
-    const struct root_update *update = (struct root_update *)visitor;
-    const struct tn_memory *memory = update->memory;
-    size_t distance = memory->alias - memory->model.start;
+    struct root_update *update = (struct root_update *)visitor;
+    const struct tn_model *model = &update->memory->model;
+    size_t distance = update->alias.start - model->start;
     for (size_t i = 0; i < count; i++) {
         tn_slot slot = tn_slot_at(&slots[i], kind);
-        tn_ref target = tn_slot_load(&memory->model, slot) - (update->returning ? distance : 0);
-        if (tn_in_heap(&memory->model, target))
-            tn_slot_redirect(&memory->model, slot,
-                             update->returning ? target : new_address(memory, target) + distance);
+        tn_ref target = tn_slot_load(model, slot);
+        if (update->step == LEAVING) {
+            if (tn_in_heap(model, target))
+                tn_slot_redirect(model, slot, new_address(update->memory, target) + distance);
+        } else if (tn_extent_holds(update->alias, target)) {
+            if (update->step == RETURNING)
+                tn_slot_redirect(model, slot, target - distance);
+            else
+                update->alias_is_taken = true;
+        }
     }
 }
 
+static void choose_alias(struct root_update *update, struct tn_root_set *roots) {
+    const struct tn_model *model = &update->memory->model;
+    update->alias.end = FIRST_ALIAS;
+    do {
+        update->alias = (struct tn_extent){update->alias.end, update->alias.end + model->bytes};
+        TN_CHECK(update->alias.end <= 2 * FIRST_ALIAS);
+        update->alias_is_taken =
+            tn_in_heap(model, update->alias.start) || tn_in_heap(model, update->alias.end - 1);
+        tn_roots_walk(roots, TN_ROOTS_ALL, &update->visitor, NULL);
+    } while (update->alias_is_taken);
+}
+
 void tn_compactor_update_roots(struct tn_compactor *c, struct tn_root_set *roots) {
-    struct root_update update = {{.visit = update_roots}, c->memory, false};
-    tn_roots_walk(roots, TN_ROOTS_ALL, &update.visitor, NULL);
-    update.returning = true;
-    tn_roots_walk(roots, TN_ROOTS_ALL, &update.visitor, NULL);
+    struct root_update update = {.visitor.visit = update_roots, .memory = c->memory};
+    choose_alias(&update, roots);
+    for (update.step = LEAVING; update.step <= RETURNING; update.step++)
+        tn_roots_walk(roots, TN_ROOTS_ALL, &update.visitor, NULL);
 }
 
 /* ---- Objects ---- */
@@ -178,4 +204,5 @@ void tn_compactor_move(struct tn_compactor *c, struct tn_workers *pool, unsigned
     c->claim = 0;
     tn_workers_run(pool, workers, run_moves, c);
     rebuild_spaces(c);
+    tn_os_release(&c->plan_with_pins);
 }

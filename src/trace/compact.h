@@ -29,9 +29,10 @@ struct tn_compactor {
     struct tn_gap *gaps;
     uint64_t *pinned_cards; /* bits, by card from the start of the heap */
     size_t area_count, move_count, gap_count;
-    bool has_pins;
+    size_t max_areas, pinned_card_count;
     size_t claim;
-    struct tn_mapping area_mapping, move_mapping, gap_mapping, pin_mapping;
+    /* The moves and gaps are in `plan`, unless pins make more of them than that holds. */
+    struct tn_mapping area_mapping, pin_mapping, plan, plan_with_pins;
 };
 
 bool tn_compactor_init(struct tn_compactor *c, const struct tn_memory *memory, size_t max_areas);
@@ -41,6 +42,8 @@ void tn_compactor_destroy(struct tn_compactor *c);
  * recorded offsets. */
 void tn_compactor_begin(struct tn_compactor *c);
 void tn_compactor_pin(struct tn_compactor *c, tn_ref object);
+/* Whether the object's unit holds a pinned one. */
+bool tn_compactor_is_pinned(const struct tn_compactor *c, tn_ref object);
 void tn_compactor_add(struct tn_compactor *c, struct tn_area area);
 
 static inline struct tn_area tn_area_of(struct tn_space *space) {

@@ -5,6 +5,8 @@
 
 /* A move of this size is still in the cache when its references are updated. */
 #define MOVE_BYTES (128 * TN_KB)
+/* When the system has no memory for a plan with many pins, each pin holds this much in place. */
+#define COARSE_BYTES (8 * MOVE_BYTES)
 
 static uintptr_t card_start(uintptr_t address) { return tn_align_down(address, TN_CARD_BYTES); }
 
@@ -12,48 +14,73 @@ static size_t card_index(const struct tn_compactor *c, uintptr_t address) {
     return (address - c->memory->model.start) >> TN_CARD_SHIFT;
 }
 
+struct plan_size {
+    size_t moves, gaps;
+};
+
+/* A move ends after `move_bytes`, with its area, on either side of an obstacle, or where the free
+ * extent that it goes to does. Each area and each obstacle makes one free extent. */
+static struct plan_size plan_size(const struct tn_compactor *c, size_t move_bytes,
+                                  size_t obstacles) {
+    size_t gaps = c->max_areas + obstacles;
+    return (struct plan_size){
+        c->memory->model.bytes / move_bytes + c->max_areas + 2 * obstacles + gaps, gaps};
+}
+
+static struct plan_size coarse_plan_size(const struct tn_compactor *c) {
+    return plan_size(c, COARSE_BYTES, c->memory->model.bytes / COARSE_BYTES + c->max_areas);
+}
+
+static size_t plan_bytes(struct plan_size size) {
+    return size.moves * sizeof(struct tn_move) + size.gaps * sizeof(struct tn_gap);
+}
+
 bool tn_compactor_init(struct tn_compactor *c, const struct tn_memory *memory, size_t max_areas) {
     struct tn_probes *probes = memory->probes;
-    size_t cards = memory->model.bytes >> TN_CARD_SHIFT;
     c->memory = memory;
-    if (!tn_os_reserve(probes, &c->area_mapping, max_areas * sizeof *c->areas, 0) ||
-        !tn_os_reserve(probes, &c->move_mapping, cards * sizeof *c->moves, 0) ||
-        !tn_os_reserve(probes, &c->gap_mapping, (cards + max_areas) * sizeof *c->gaps, 0) ||
-        !tn_os_reserve(probes, &c->pin_mapping, cards / 8 + TN_WORD, 0))
+    c->max_areas = max_areas;
+    if (!tn_os_map(probes, &c->area_mapping, max_areas * sizeof *c->areas) ||
+        !tn_os_map(probes, &c->pin_mapping, (memory->model.bytes >> TN_CARD_SHIFT) / 8 + TN_WORD) ||
+        !tn_os_map(
+            probes, &c->plan,
+            tn_max(plan_bytes(plan_size(c, MOVE_BYTES, 0)), plan_bytes(coarse_plan_size(c)))))
         return false;
     c->areas = (struct tn_area *)c->area_mapping.start;
-    c->moves = (struct tn_move *)c->move_mapping.start;
-    c->gaps = (struct tn_gap *)c->gap_mapping.start;
     c->pinned_cards = (uint64_t *)c->pin_mapping.start;
     return true;
 }
 
 void tn_compactor_destroy(struct tn_compactor *c) {
     tn_os_release(&c->area_mapping);
-    tn_os_release(&c->move_mapping);
-    tn_os_release(&c->gap_mapping);
     tn_os_release(&c->pin_mapping);
+    tn_os_release(&c->plan);
 }
 
 void tn_compactor_begin(struct tn_compactor *c) {
-    if (c->has_pins) tn_os_zero(c->pin_mapping.start, c->pin_mapping.start + c->pin_mapping.bytes);
-    c->has_pins = false;
-    c->area_count = c->move_count = c->gap_count = 0;
+    if (c->pinned_card_count)
+        tn_os_zero(c->pin_mapping.start, c->pin_mapping.start + c->pin_mapping.bytes);
+    c->pinned_card_count = c->area_count = c->move_count = c->gap_count = 0;
 }
 
 void tn_compactor_pin(struct tn_compactor *c, tn_ref object) {
-    c->pinned_cards[card_index(c, object) / 64] |= tn_bit(card_index(c, object));
-    c->has_pins = true;
+    size_t card = card_index(c, object);
+    c->pinned_card_count += !tn_bits_test(c->pinned_cards, card);
+    c->pinned_cards[card / 64] |= tn_bit(card);
+}
+
+bool tn_compactor_is_pinned(const struct tn_compactor *c, tn_ref object) {
+    return tn_bits_test(c->pinned_cards, card_index(c, object));
 }
 
 void tn_compactor_add(struct tn_compactor *c, struct tn_area area) {
-    TN_CHECK((c->area_count + 1) * sizeof area <= c->area_mapping.bytes);
+    TN_CHECK(c->area_count < c->max_areas);
     c->areas[c->area_count++] = area;
 }
 
 /* The destination never passes the source, so a unit always fits at last: where it is. */
 struct planner {
     struct tn_compactor *c;
+    bool is_coarse;
     size_t area; /* the destination */
     uintptr_t top;
     size_t obstacle;   /* no move before this one stays in the destination's way */
@@ -138,7 +165,7 @@ static void place(struct planner *p, struct tn_move *move) {
 }
 
 static uintptr_t next_pinned_card(const struct tn_compactor *c, uintptr_t start, uintptr_t end) {
-    if (!c->has_pins) return end;
+    if (!c->pinned_card_count) return end;
     size_t card = tn_bits_find(c->pinned_cards, card_index(c, start), card_index(c, end), true);
     return c->memory->model.start + (card << TN_CARD_SHIFT);
 }
@@ -151,9 +178,11 @@ static void plan_area(struct planner *p, size_t index) {
          (start = tn_next_marked(c->memory, start, area->top)) < area->top;) {
         struct tn_move move = {.from.start = start, .to = start, .area = index};
         uintptr_t card = card_start(start);
-        uintptr_t cut = next_pinned_card(c, card, tn_min(card + MOVE_BYTES, last_cut));
-        move.stays = area->stays || cut == card;
-        cut_move(c, &move, move.stays ? card + TN_CARD_BYTES : cut);
+        uintptr_t limit = tn_min(card + (p->is_coarse ? COARSE_BYTES : MOVE_BYTES), last_cut);
+        uintptr_t cut = next_pinned_card(c, card, limit);
+        move.stays = area->stays || (p->is_coarse ? cut < limit : cut == card);
+        if (move.stays) cut = p->is_coarse ? limit : card + TN_CARD_BYTES;
+        cut_move(c, &move, cut);
         area->has_pinned |= move.stays;
         if (move.stays)
             area->planned_bytes += move.bytes;
@@ -174,16 +203,26 @@ static void fill_forwarding_table(void *context, unsigned job) {
         uintptr_t first = card_start(move->from.start);
         /* The words before its first object belong to the move before it. */
         uintptr_t to = move->to - tn_marked_bytes(c->memory, first, move->from.start);
-        if (move->stays) to = TN_UNIT_STAYS;
         for (size_t card = first >> TN_CARD_SHIFT; card < move->cut >> TN_CARD_SHIFT; card++) {
-            table[card] = to;
+            table[card] = move->stays ? TN_UNIT_STAYS : to;
             to += tn_popcount(marks[card]) * TN_WORD;
         }
     }
 }
 
+/* Returns false if there is room only for a coarse plan. */
+static bool make_room_for_plan(struct tn_compactor *c) {
+    struct plan_size size = plan_size(c, MOVE_BYTES, c->pinned_card_count);
+    bool fits = plan_bytes(size) <= c->plan.bytes;
+    bool has_grown = !fits && tn_os_map(c->memory->probes, &c->plan_with_pins, plan_bytes(size));
+    if (!fits && !has_grown) size = coarse_plan_size(c);
+    c->moves = (struct tn_move *)(has_grown ? c->plan_with_pins.start : c->plan.start);
+    c->gaps = (struct tn_gap *)(c->moves + size.moves);
+    return fits || has_grown;
+}
+
 void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned workers) {
-    struct planner p = {.c = c, .top = c->areas[0].start};
+    struct planner p = {.c = c, .is_coarse = !make_room_for_plan(c), .top = c->areas[0].start};
     for (size_t index = 0; index < c->area_count; index++) plan_area(&p, index);
     while (next_free_extent(&p)) continue;
     c->claim = 0;

@@ -124,8 +124,8 @@ bool tn_evacuator_init(struct tn_evacuator *e, struct tn_root_set *roots, struct
     e->copiers = tn_calloc(memory->probes, pool->size, sizeof *e->copiers);
     e->records = tn_calloc(memory->probes, 2 * (size_t)pool->size, sizeof *e->records);
     return e->copiers && e->records && tn_tracer_init(&e->tracer, memory, pool->size) &&
-           tn_tasks_init(&e->tasks, memory, &e->copiers->stack, sizeof *e->copiers, pool->size,
-                         flags->MarkStackSize);
+           tn_tasks_init(&e->tasks, memory, memory->pause_gray, &e->copiers->stack,
+                         sizeof *e->copiers, pool->size, flags->MarkStackSize);
 }
 
 void tn_evacuator_destroy(struct tn_evacuator *e) {

@@ -2,27 +2,23 @@
 
 #include "base/bits.h"
 
-bool tn_gray_init(struct tn_gray_set *set, const struct tn_memory *memory) {
-    size_t offsets[TN_GRAY_MAX_LEVELS], total = 0, words = memory->model.bytes / TN_WORD;
-    *set = (struct tn_gray_set){.heap_start = memory->model.start};
+bool tn_gray_init(struct tn_gray_set *set, const struct tn_memory *memory, uint64_t *table) {
+    size_t offsets[TN_GRAY_MAX_LEVELS], total = 0, words = memory->model.bytes >> TN_CARD_SHIFT;
+    *set = (struct tn_gray_set){.heap_start = memory->model.start, .level_count = 1};
     tn_mutex_init(&set->lock);
-    do {
+    while (words > 1) {
         words = tn_divide_up(words, 64);
         offsets[set->level_count++] = total;
         total += words;
-    } while (words > 1);
-    if (!tn_os_reserve(memory->probes, &set->mapping, total * sizeof(uint64_t), 0)) return false;
-    for (unsigned level = 0; level < set->level_count; level++)
-        set->levels[level] = (uint64_t *)set->mapping.start + offsets[level];
+    }
+    if (!tn_os_map(memory->probes, &set->summaries, total * sizeof(uint64_t))) return false;
+    set->levels[0] = &table[set->heap_start >> TN_CARD_SHIFT];
+    for (unsigned level = 1; level < set->level_count; level++)
+        set->levels[level] = (uint64_t *)set->summaries.start + offsets[level];
     return true;
 }
 
-void tn_gray_destroy(struct tn_gray_set *set) { tn_os_release(&set->mapping); }
-
-void tn_gray_clear(struct tn_gray_set *set) {
-    tn_os_zero(set->mapping.start, set->mapping.start + set->mapping.bytes);
-    tn_store_relaxed(&set->occupied, false);
-}
+void tn_gray_destroy(struct tn_gray_set *set) { tn_os_release(&set->summaries); }
 
 void tn_gray_add(struct tn_gray_set *set, const tn_ref *objects, size_t count) {
     if (!count) return;
@@ -53,4 +49,8 @@ size_t tn_gray_take(struct tn_gray_set *set, tn_ref *objects, size_t capacity) {
     while (count < capacity && set->occupied) objects[count++] = take_lowest(set);
     tn_unlock(&set->lock);
     return count;
+}
+
+void tn_gray_clear(struct tn_gray_set *set) {
+    while (set->occupied) take_lowest(set);
 }

@@ -1,5 +1,5 @@
 /* A set of objects that are still to be scanned. It is a bitmap over the heap under a tree of
- * summary bitmaps, in address space reserved beforehand, so adding to it cannot fail. It takes what
+ * summary bitmaps, all committed beforehand, so adding to it cannot fail. It takes what
  * does not fit a worker's stack, and what the program's SATB barrier reports. */
 #ifndef TN_TRACE_GRAY_H
 #define TN_TRACE_GRAY_H
@@ -17,10 +17,12 @@ struct tn_gray_set {
     uint64_t *levels[TN_GRAY_MAX_LEVELS];
     unsigned level_count;
     bool occupied; /* also read without the lock, as a hint */
-    struct tn_mapping mapping;
+    struct tn_mapping summaries;
 };
 
-bool tn_gray_init(struct tn_gray_set *set, const struct tn_memory *memory);
+/* `table` is one of the two that `memory` has for this. Sets that are never in use together may
+ * share one. */
+bool tn_gray_init(struct tn_gray_set *set, const struct tn_memory *memory, uint64_t *table);
 void tn_gray_destroy(struct tn_gray_set *set);
 
 void tn_gray_add(struct tn_gray_set *set, const tn_ref *objects, size_t count);
@@ -32,7 +34,7 @@ static inline bool tn_gray_is_empty(const struct tn_gray_set *set) {
     return !tn_load_relaxed(&set->occupied);
 }
 
-/* Empties it and returns its memory. No one else may be using it. */
+/* No one else may be using it. */
 void tn_gray_clear(struct tn_gray_set *set);
 
 #endif

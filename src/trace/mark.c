@@ -303,15 +303,15 @@ static bool drain(struct tn_tracer *tracer) {
 /* ---- Setting up ---- */
 
 bool tn_marker_init(struct tn_marker *marker, struct tn_world *world,
-                    const struct tn_memory *memory, unsigned workers) {
+                    const struct tn_memory *memory, uint64_t *gray_table, unsigned workers) {
     marker->world = world;
     marker->tracer.survivor = survivor;
     marker->tracer.trace_slot = trace_slot;
     marker->tracer.drain = drain;
     marker->workers = tn_calloc(memory->probes, workers, sizeof *marker->workers);
     return marker->workers && tn_tracer_init(&marker->tracer, memory, workers) &&
-           tn_tasks_init(&marker->tasks, memory, &marker->workers->stack, sizeof *marker->workers,
-                         workers, world->flags->MarkStackSize);
+           tn_tasks_init(&marker->tasks, memory, gray_table, &marker->workers->stack,
+                         sizeof *marker->workers, workers, world->flags->MarkStackSize);
 }
 
 void tn_marker_destroy(struct tn_marker *marker) {

@@ -52,7 +52,7 @@ struct tn_marker {
 };
 
 bool tn_marker_init(struct tn_marker *marker, struct tn_world *world,
-                    const struct tn_memory *memory, unsigned workers);
+                    const struct tn_memory *memory, uint64_t *gray_table, unsigned workers);
 void tn_marker_destroy(struct tn_marker *marker);
 
 /* Drops what an earlier marking left, but for the marks and the discovered references. */

@@ -5,29 +5,36 @@
 
 #include "os/thread.h"
 
-bool tn_tasks_init(struct tn_tasks *tasks, const struct tn_memory *memory, struct tn_stack *first,
-                   size_t stride, unsigned count, size_t capacity) {
-    *tasks = (struct tn_tasks){.probes = memory->probes};
-    capacity = tn_clamp(capacity, 1, memory->model.bytes / sizeof(tn_compressed));
+#define STACK_GROWTH 8
+
+bool tn_tasks_init(struct tn_tasks *tasks, const struct tn_memory *memory, uint64_t *gray_table,
+                   struct tn_stack *first, size_t stride, unsigned count, size_t capacity) {
+    *tasks = (struct tn_tasks){.probes = memory->probes, .capacity = capacity};
     tasks->stacks = tn_calloc(memory->probes, count, sizeof *tasks->stacks);
-    if (!tasks->stacks || !tn_gray_init(&tasks->gray, memory) ||
-        !tn_os_reserve(memory->probes, &tasks->mapping, count * capacity * sizeof(tn_task), 0))
-        return false;
+    if (!tasks->stacks || !tn_gray_init(&tasks->gray, memory, gray_table)) return false;
     tasks->stack_count = count;
     for (unsigned i = 0; i < count; i++) {
-        struct tn_stack *stack = tasks->stacks[i] = (struct tn_stack *)((char *)first + i * stride);
-        stack->start = (tn_task *)tasks->mapping.start + i * capacity;
-        stack->end = stack->start + capacity;
-        stack->tasks = tasks;
+        tasks->stacks[i] = (struct tn_stack *)((char *)first + i * stride);
+        tasks->stacks[i]->tasks = tasks;
     }
-    tn_tasks_reset(tasks);
+    tn_tasks_trim(tasks);
     return true;
 }
 
 void tn_tasks_destroy(struct tn_tasks *tasks) {
+    for (unsigned i = 0; i < tasks->stack_count; i++) tn_os_release(&tasks->stacks[i]->grown);
     tn_gray_destroy(&tasks->gray);
-    tn_os_release(&tasks->mapping);
     free(tasks->stacks);
+}
+
+void tn_tasks_trim(struct tn_tasks *tasks) {
+    for (unsigned i = 0; i < tasks->stack_count; i++) {
+        struct tn_stack *stack = tasks->stacks[i];
+        tn_os_release(&stack->grown);
+        stack->start = stack->first_tasks;
+        stack->end = stack->start + tn_min(tasks->capacity, TN_FIRST_TASKS);
+    }
+    tn_tasks_reset(tasks);
 }
 
 void tn_tasks_reset(struct tn_tasks *tasks) {
@@ -40,11 +47,29 @@ void tn_tasks_reset(struct tn_tasks *tasks) {
         tn_mutex_init(&stack->shelf_lock);
     }
     tasks->busy = tasks->idle = 0;
-    if (!tn_gray_is_empty(&tasks->gray)) tn_gray_clear(&tasks->gray);
+    tn_gray_clear(&tasks->gray);
+}
+
+static bool grow(struct tn_stack *stack) {
+    size_t capacity = (size_t)(stack->end - stack->start), depth = tn_stack_depth(stack);
+    size_t wanted = tn_min(STACK_GROWTH * capacity, stack->tasks->capacity);
+    struct tn_mapping grown;
+    if (wanted == capacity || !tn_os_map(stack->tasks->probes, &grown, wanted * sizeof(tn_task)))
+        return false;
+    bool is_lowered = stack->limit != stack->end;
+    stack->bottom = stack->start =
+        memcpy((void *)grown.start, stack->bottom, depth * sizeof(tn_task));
+    stack->top = stack->start + depth;
+    stack->end = stack->start + wanted;
+    stack->limit = is_lowered ? stack->start : stack->end;
+    tn_os_release(&stack->grown);
+    stack->grown = grown;
+    return true;
 }
 
 bool tn_stack_push_slow(struct tn_stack *stack, tn_task task) {
-    if (stack->top == stack->end || tn_fault(stack->tasks->probes, TN_FAULT_PUSH)) return false;
+    if ((stack->top == stack->end && !grow(stack)) || tn_fault(stack->tasks->probes, TN_FAULT_PUSH))
+        return false;
     *stack->top++ = task;
     return true;
 }
@@ -59,7 +84,7 @@ void tn_stack_shelve(struct tn_stack *stack) {
     stack->bottom += count;
 }
 
-/* All stacks have one capacity, so an empty one holds any shelf. */
+/* A shelf has no more than any stack starts with, so an empty one holds it. */
 static bool steal(struct tn_stack *thief, struct tn_stack *victim) {
     if (!tn_load_relaxed(&victim->shelved)) return false;
     tn_lock(&victim->shelf_lock);

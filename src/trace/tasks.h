@@ -2,7 +2,8 @@
  *
  * Each worker has a private stack, so pushing and popping need no atomics. While some worker is
  * idle, the others move the oldest of their tasks, which tend to lead to the most work, to a shelf
- * from which it can steal. What does not fit a stack goes to the gray set.
+ * from which it can steal. A stack grows as it is needed, up to MarkStackSize. What does not fit,
+ * or finds the system without memory, goes to the gray set.
  *
  * Invariant [drained]: a worker stops only with its stack and shelf empty, having seen the gray set
  * empty since it last added to it. So no task is lost, however the workers' runs overlap; counting
@@ -16,12 +17,15 @@
 typedef uintptr_t tn_task;
 
 #define TN_SHELF_TASKS 256
+#define TN_FIRST_TASKS ((size_t)2 * TN_SHELF_TASKS)
 
 struct tn_stack {
     tn_task *top, *limit; /* `limit` is lowered to send every push to the fault point */
     tn_task *bottom;      /* rises as tasks are shelved */
     tn_task *start, *end;
     struct tn_tasks *tasks;
+    struct tn_mapping grown; /* what it has moved to from `first_tasks`, if it has */
+    tn_task first_tasks[TN_FIRST_TASKS];
 
     _Alignas(TN_CACHE_LINE) tn_mutex shelf_lock;
     size_t shelved; /* also read without the lock, as a hint */
@@ -32,19 +36,21 @@ struct tn_tasks {
     struct tn_probes *probes;
     struct tn_stack **stacks;
     unsigned stack_count;
+    size_t capacity; /* that a stack may grow to */
     struct tn_gray_set gray;
-    struct tn_mapping mapping;
     /* Relaxed hints: Invariant [drained] does not rest on them. */
     _Alignas(TN_CACHE_LINE) unsigned busy, idle;
 };
 
 /* `first` is the stack in the first of `count` workers' structures, which lie `stride` apart. */
-bool tn_tasks_init(struct tn_tasks *tasks, const struct tn_memory *memory, struct tn_stack *first,
-                   size_t stride, unsigned count, size_t capacity);
+bool tn_tasks_init(struct tn_tasks *tasks, const struct tn_memory *memory, uint64_t *gray_table,
+                   struct tn_stack *first, size_t stride, unsigned count, size_t capacity);
 void tn_tasks_destroy(struct tn_tasks *tasks);
 
 /* Call before each trace. It drops every task, and takes up the fault plan. */
 void tn_tasks_reset(struct tn_tasks *tasks);
+/* The same, and returns the memory that the stacks have grown into. */
+void tn_tasks_trim(struct tn_tasks *tasks);
 
 bool tn_stack_push_slow(struct tn_stack *stack, tn_task task);
 

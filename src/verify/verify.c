@@ -47,13 +47,19 @@ void tn_verifier_describe(const struct tn_verifier *v, const struct tn_checked_s
                  slot->field->name, (void *)slot->holder);
 }
 
+static void add_occupied(void *total, struct tn_extent occupied, const struct tn_space *space) {
+    (void)space;
+    *(size_t *)total += tn_extent_bytes(occupied);
+}
+
 static void verify(struct tn_collector *gc, struct tn_verifier v) {
     v.gc = gc;
     v.memory = &gc->memory;
-    size_t heap_bytes = gc->memory.model.bytes, bitmap_bytes = heap_bytes / TN_WORD / 8;
+    size_t occupied_bytes = 0, bitmap_bytes = gc->memory.model.bytes / TN_WORD / 8;
+    gc->ops->each_space(gc, add_occupied, &occupied_bytes);
     struct tn_probes no_faults = {0};
-    if (tn_os_reserve(&no_faults, &v.bitmaps, 2 * bitmap_bytes, 0) &&
-        tn_os_reserve(&no_faults, &v.stack_mapping, heap_bytes, 0)) {
+    if (tn_os_map(&no_faults, &v.bitmaps, 2 * bitmap_bytes) &&
+        tn_os_map(&no_faults, &v.stack_mapping, occupied_bytes)) {
         v.starts = (uint64_t *)v.bitmaps.start;
         v.reached = (uint64_t *)(v.bitmaps.start + bitmap_bytes);
         v.stack = (tn_ref *)v.stack_mapping.start;

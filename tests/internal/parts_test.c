@@ -36,8 +36,8 @@ static void each_task_runs_exactly_once(struct fixture *f) {
     start(f, "-XX:ParallelGCThreads=3");
     struct tn_collector *gc = f->heap->gc;
     struct forest forest = {0};
-    assert_true(tn_tasks_init(&forest.tasks, &gc->memory, forest.stacks, sizeof *forest.stacks,
-                              WORKERS, TASKS));
+    assert_true(tn_tasks_init(&forest.tasks, &gc->memory, gc->memory.pause_gray, forest.stacks,
+                              sizeof *forest.stacks, WORKERS, TASKS));
     for (size_t round = 0; round < 300; round++) {
         forest.size = round % 2 ? round / 2 % 4 : TASKS - 1;
         tn_tasks_reset(&forest.tasks);
@@ -54,9 +54,9 @@ static void each_task_runs_exactly_once(struct fixture *f) {
 static void the_gray_set_gives_each_object_once_lowest_first(struct fixture *f) {
     start(f, "");
     const struct tn_memory *memory = &f->heap->gc->memory;
-    tn_ref first = memory->model.start, last = first + memory->model.bytes - TN_WORD, taken[4];
+    tn_ref first = memory->model.start, last = first + 4 * MB - TN_WORD, taken[4];
     struct tn_gray_set set = {0};
-    assert_true(tn_gray_init(&set, memory));
+    assert_true(tn_gray_init(&set, memory, memory->pause_gray));
     tn_gray_add(&set, (tn_ref[]){last, first + TN_WORD, first, last}, 4);
     assert_int_equal(tn_gray_take(&set, taken, 1), 1);
     assert_int_equal(tn_gray_take(&set, taken + 1, 3), 2);
@@ -71,8 +71,8 @@ static void the_gray_set_is_cleared_in_locked_memory(struct fixture *f) {
     const struct tn_memory *memory = &f->heap->gc->memory;
     tn_ref stale = memory->model.start, fresh = stale + TN_WORD, taken[2];
     struct tn_gray_set set = {0};
-    assert_true(tn_gray_init(&set, memory));
-    assert_int_equal(mlock((void *)set.mapping.start, 1), 0);
+    assert_true(tn_gray_init(&set, memory, memory->pause_gray));
+    assert_int_equal(mlock(set.levels[0], 1), 0);
     tn_gray_add(&set, &stale, 1);
     tn_gray_clear(&set);
     tn_gray_add(&set, &fresh, 1);

@@ -76,10 +76,11 @@ static bool rebuild(struct tn_g1 *g1) {
 void tn_g1_give_back_memory(struct tn_g1 *g1) {
     tn_regions_free_dead(g1);
     tn_g1_resize_by_free_ratio(g1);
-    if (g1->gc.memory.pretouches) return;
-    TN_EACH_REGION (region, g1) {
-        if (region->state == TN_REGION_FREE)
-            tn_memory_uncommit(&g1->gc.memory, region->space.bottom, region->space.end);
+    if (g1->gc.memory.pretouches || g1->gc.world.marking) return;
+    for (size_t first, end = 0; (first = tn_bits_find(g1->free_regions, end, g1->region_limit,
+                                                      true)) < g1->region_limit;) {
+        end = tn_bits_find(g1->free_regions, first, g1->region_limit, false);
+        tn_regions_discard(g1, first, end);
     }
 }
 

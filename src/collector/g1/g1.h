@@ -68,7 +68,7 @@ struct tn_g1 {
 
     struct tn_region *regions;
     size_t region_bytes, max_regions;
-    size_t region_limit;    /* none from here on has ever been committed */
+    size_t region_limit;    /* none from here on is committed */
     uintptr_t *mark_limits; /* by region; 0 outside a cycle */
     uint8_t *card_tables[2];
     struct tn_mapping region_mapping;
@@ -147,6 +147,8 @@ void tn_region_release(struct tn_g1 *g1, struct tn_region *region, enum tn_regio
 void tn_regions_free_dead(struct tn_g1 *g1);
 /* Commits or uncommits free regions until there are about `count` in all. */
 void tn_regions_resize(struct tn_g1 *g1, size_t count);
+/* Returns the pages of the regions from `first` to `end`, which hold nothing. */
+void tn_regions_discard(struct tn_g1 *g1, size_t first, size_t end);
 /* Ends a pause that has moved objects. */
 void tn_regions_settle(struct tn_g1 *g1);
 void tn_region_clear_cards(struct tn_g1 *g1, struct tn_region *region);

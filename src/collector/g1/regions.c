@@ -17,8 +17,8 @@ bool tn_regions_init(struct tn_g1 *g1) {
     tn_mutex_init(&g1->lock);
 
     /* The regions, then a word each for their mark limits, their free bits and each list. */
-    if (!tn_os_reserve(memory->probes, &g1->region_mapping,
-                       count * (sizeof *g1->regions + (2 + LISTS) * TN_WORD), 0))
+    if (!tn_os_map(memory->probes, &g1->region_mapping,
+                   count * (sizeof *g1->regions + (2 + LISTS) * TN_WORD)))
         return false;
     g1->regions = (struct tn_region *)g1->region_mapping.start;
     g1->mark_limits = (uintptr_t *)(g1->regions + count);
@@ -72,30 +72,80 @@ void tn_region_become(struct tn_g1 *g1, struct tn_region *region, enum tn_region
                       attributes_for(g1, region));
 }
 
-static bool commit(struct tn_g1 *g1, struct tn_region *region) {
-    size_t index = (size_t)(region - g1->regions);
-    if (!region->space.bottom) {
-        uintptr_t bottom = g1->gc.memory.model.start + index * g1->region_bytes;
+/* ---- Committing. The memory of all regions below `region_limit` stays accessible, so that the
+ * heap is one mapping; an uncommitted region among them has only lost its pages. ---- */
+
+static uintptr_t bottom_of(const struct tn_g1 *g1, size_t index) {
+    return g1->gc.memory.model.start + index * g1->region_bytes;
+}
+
+static bool move_region_limit(struct tn_g1 *g1, size_t limit) {
+    struct tn_extent heap = {bottom_of(g1, 0), bottom_of(g1, g1->max_regions)};
+    if (!tn_memory_move_end(&g1->gc.memory, heap, bottom_of(g1, g1->region_limit),
+                            bottom_of(g1, limit)))
+        return false;
+    for (struct tn_region *region = g1->regions + g1->region_limit; region < g1->regions + limit;
+         region++) {
+        if (region->space.bottom) continue;
+        uintptr_t bottom = bottom_of(g1, (size_t)(region - g1->regions));
         tn_space_init(&region->space, &g1->gc.memory,
                       (struct tn_extent){bottom, bottom + g1->region_bytes});
+        region->space.end = region->space.reserved_end;
         tn_mutex_init(&region->cards_lock);
         tn_mutex_init(&region->walk_lock);
     }
-    if (!tn_space_resize(&region->space, g1->region_bytes)) return false;
-    tn_store_relaxed(&g1->region_limit, tn_max(g1->region_limit, index + 1));
-    tn_region_become(g1, region, TN_REGION_FREE);
+    tn_store_relaxed(&g1->region_limit, limit);
     return true;
 }
 
-void tn_regions_resize(struct tn_g1 *g1, size_t count) {
-    for (size_t i = 0; i < g1->max_regions && tn_committed_regions(g1) < count; i++)
-        if (g1->regions[i].state == TN_REGION_UNCOMMITTED && !commit(g1, &g1->regions[i])) return;
-    for (size_t i = g1->region_limit; i-- > 0 && tn_committed_regions(g1) > count;) {
-        if (g1->regions[i].state != TN_REGION_FREE) continue;
-        tn_space_resize(&g1->regions[i].space, 0);
-        tn_region_become(g1, &g1->regions[i], TN_REGION_UNCOMMITTED);
+/* Those of the regions from `first` to `end` that are not committed yet. */
+static bool commit(struct tn_g1 *g1, size_t first, size_t end) {
+    if (end > g1->region_limit && !move_region_limit(g1, end)) return false;
+    for (struct tn_region *region = g1->regions + first; region < g1->regions + end; region++) {
+        if (region->state != TN_REGION_UNCOMMITTED) continue;
+        tn_memory_pretouch(&g1->gc.memory, region->space.bottom, region->space.end);
+        tn_region_become(g1, region, TN_REGION_FREE);
     }
+    return true;
 }
+
+static void grow(struct tn_g1 *g1, size_t count) {
+    size_t missing = tn_min(count, g1->max_regions) - tn_committed_regions(g1);
+    for (size_t i = 0; missing && tn_committed_regions(g1) < g1->region_limit; i++)
+        if (g1->regions[i].state == TN_REGION_UNCOMMITTED) missing -= commit(g1, i, i + 1);
+    if (missing) commit(g1, g1->region_limit, g1->region_limit + missing);
+}
+
+void tn_regions_discard(struct tn_g1 *g1, size_t first, size_t end) {
+    tn_memory_discard(&g1->gc.memory, bottom_of(g1, first), bottom_of(g1, end));
+    tn_prefault_forget(&g1->gc.prefaulter, bottom_of(g1, first), bottom_of(g1, end));
+}
+
+/* The highest free regions go, in runs: a table's page may serve several. */
+static void shrink(struct tn_g1 *g1, size_t count) {
+    for (size_t end = g1->region_limit, first; end && tn_committed_regions(g1) > count;
+         end = first) {
+        size_t before = tn_committed_regions(g1);
+        for (first = end; first && g1->regions[first - 1].state <= TN_REGION_FREE &&
+                          tn_committed_regions(g1) > count;)
+            tn_region_become(g1, &g1->regions[--first], TN_REGION_UNCOMMITTED);
+        if (tn_committed_regions(g1) < before) tn_regions_discard(g1, first, end);
+        first -= first == end;
+    }
+    size_t limit = g1->region_limit;
+    while (g1->regions[limit - 1].state == TN_REGION_UNCOMMITTED) limit--;
+    move_region_limit(g1, limit);
+}
+
+void tn_regions_resize(struct tn_g1 *g1, size_t count) {
+    count = tn_max(count, 1);
+    if (count > tn_committed_regions(g1)) grow(g1, count);
+    /* An object that was freed during marking may still be gray: Invariant [committed]. */
+    else if (count < tn_committed_regions(g1) && !g1->gc.world.marking)
+        shrink(g1, count);
+}
+
+/* ---- Taking and releasing ---- */
 
 /* Dirty cards are left behind by young objects, whose cards no one reads. */
 void tn_region_clear_cards(struct tn_g1 *g1, struct tn_region *region) {
@@ -160,8 +210,8 @@ struct tn_region *tn_regions_take_humongous(struct tn_g1 *g1, size_t bytes, bool
     size_t count = tn_divide_up(bytes, g1->region_bytes);
     struct tn_region *first = find_run(g1, count);
     if (!first) return NULL;
-    for (struct tn_region *region = first; region < first + count; region++)
-        if (region->state == TN_REGION_UNCOMMITTED && !commit(g1, region)) return NULL;
+    size_t index = (size_t)(first - g1->regions);
+    if (!commit(g1, index, index + count)) return NULL;
     tn_ref object = first->space.bottom;
     for (struct tn_region *region = first; region < first + count; region++) {
         region->humongous = object;
