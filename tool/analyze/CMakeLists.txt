@@ -17,11 +17,14 @@ add_custom_command(OUTPUT page.c
 
 add_library(tenure_analyze STATIC
     command.c fail_if.c options.c support.c
-    model/event.c model/journal.c model/log.c model/names.c model/replay.c model/transcript.c
+    model/event.c model/ids.c model/journal.c model/jvm.c model/log.c model/names.c model/replay.c
+    model/transcript.c
     read/fields.c read/input.c read/legacy.c read/lines.c read/parser.c read/recorder.c
     read/unified.c read/unwrap.c grammar.c
-    study/advice.c study/cycles.c study/findings.c study/summary.c study/symptoms.c study/trend.c
+    study/advice.c study/causes.c study/cycles.c study/evidence.c study/findings.c study/flags.c
+    study/live.c study/plan.c study/remedies.c study/summary.c study/symptoms.c study/trend.c
     study/window.c
+    show/builder.c show/diagnosis.c show/screen.c
     show/csv.c show/explain.c show/html.c show/report.c show/text.c page.c)
 target_include_directories(tenure_analyze PUBLIC . PRIVATE ..)
 target_link_libraries(tenure_analyze PUBLIC PkgConfig::JSONC PkgConfig::LIBARCHIVE PkgConfig::ZLIB m)

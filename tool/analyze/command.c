@@ -14,15 +14,15 @@ enum { MAX_WARNINGS = 5 };
 
 static bool is_stdout(const char *path) { return path && !strcmp(path, "-"); }
 
-static void warn_of_unreadable(const struct gc_log *log) {
-    for (int i = 0; i < least(log->unreadable_count, MAX_WARNINGS); i++) {
-        const struct unreadable *record = &log->unreadable[i];
-        complain("warning: %s, line %" PRId64 ": %s", record->place.file, record->place.line,
-                 names_text(log->names, record->reason));
+static void warn_of(const struct losses *losses) {
+    for (int i = 0; i < least(losses->count, MAX_WARNINGS); i++) {
+        const struct loss *loss = &losses->first[i];
+        complain("warning: %s, line %" PRId64 ": %s", loss->place.file, loss->place.line,
+                 loss->reason);
     }
-    if (log->unreadable_count > MAX_WARNINGS)
-        complain("warning: %" PRId64 " more records could not be read; see --json",
-                 log->unreadable_count - MAX_WARNINGS);
+    if (losses->count > MAX_WARNINGS)
+        complain("warning: and %" PRId64 " more like that; see --json",
+                 losses->count - MAX_WARNINGS);
 }
 
 /* A range that holds nothing is a mistake, and must not pass for a healthy log. */
@@ -96,7 +96,8 @@ static bool analyze(const struct analyze_options *options) {
     if (options->html) log->transcript = transcript_create();
     bool succeeds =
         read_inputs(log, options->paths.at, options->paths.count, outputs, output_count);
-    warn_of_unreadable(log);
+    warn_of(&log->unreadable);
+    warn_of(&log->missing);
     if (succeeds) {
         struct summary *summary = summarize(log, &options->range, options->pause_goal_ms);
         succeeds = check_range(summary) && present(options, summary);

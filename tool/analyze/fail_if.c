@@ -58,7 +58,7 @@ static bool parse_finding(struct condition *condition) {
     const char *id = condition->text;
     if (!strncmp(id, "finding=", strlen("finding="))) id += strlen("finding=");
     for (size_t i = 0; i < FINDING_COUNT; i++)
-        if (!strcmp(id, diagnoses[i].id)) condition->finding = diagnoses[i].id;
+        if (!strcmp(id, finding_kinds[i].id)) condition->finding = finding_kinds[i].id;
     if (!condition->finding)
         complain("--fail-if %s: that is neither a finding nor a comparison such as 'p99>200ms' "
                  "(which needs quotes in a shell); --help lists both",

@@ -30,7 +30,7 @@ void analyze_options_describe(FILE *out) {
         "Findings:",
         out);
     for (size_t i = 0; i < FINDING_COUNT; i++)
-        fprintf(out, "%s%s", i % 4 ? " " : "\n  ", diagnoses[i].id);
+        fprintf(out, "%s%s", i % 4 ? " " : "\n  ", finding_kinds[i].id);
     fputc('\n', out);
 }
 

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,13 +24,15 @@ void *vector_grow(void *items, size_t needed, size_t *capacity, size_t item_byte
     return must_have(reallocarray(items, *capacity, item_bytes));
 }
 
+const char *command_name = "analyze";
+
 void complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char message[1024];
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "tenure analyze: %s\n", make_printable(message));
+    fprintf(stderr, "tenure %s: %s\n", command_name, make_printable(message));
 }
 
 char *text_of(const char *format, ...) {
@@ -39,6 +42,18 @@ char *text_of(const char *format, ...) {
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return must_have(length < 0 ? NULL : text);
+}
+
+void text_append(char **text, const char *separator, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *more, *before = *text;
+    int length = vasprintf(&more, format, arguments);
+    va_end(arguments);
+    must_have(length < 0 ? NULL : more);
+    *text = text_of("%s%s%s", before ? before : "", before ? separator : "", more);
+    free(before);
+    free(more);
 }
 
 char *make_printable(char *text) {
@@ -60,6 +75,10 @@ struct label label_of(const char *format, ...) {
     vsnprintf(label.text, sizeof label.text, format, arguments);
     va_end(arguments);
     return label;
+}
+
+struct label count_label(int64_t count, const char *noun) {
+    return label_of("%" PRId64 " %s%s", count, noun, plural((double)count));
 }
 
 struct label size_label(double kb) {

@@ -1,5 +1,7 @@
 #include "model/event.h"
 
+#include "model/names.h"
+
 #define NO_CHANGE \
     { ABSENT, ABSENT, ABSENT }
 
@@ -11,6 +13,10 @@ const struct event blank_event = {
     .sys_ms = ABSENT,
     .real_ms = ABSENT,
     .sizes = {NO_CHANGE, NO_CHANGE, NO_CHANGE, NO_CHANGE, NO_CHANGE},
+    .live_kb = ABSENT,
+    .peak_kb = ABSENT,
+    .allocated_kb = ABSENT,
+    .reclaimed_kb = ABSENT,
     .threshold = ABSENT,
     .max_threshold = ABSENT,
     .desired_survivor_bytes = ABSENT,
@@ -55,6 +61,12 @@ const char *kind_id(enum pause_kind kind) {
     return ids[kind];
 }
 
+const char *failure_id(uint32_t flags) {
+    if (flags & EVACUATION_FAILED) return "evacuation";
+    if (flags & CONCURRENT_MODE_FAILED) return "concurrent-mode";
+    return flags & PROMOTION_FAILED ? "promotion" : "";
+}
+
 void event_add_phase(struct event *event, name_id name, int64_t us) {
     struct phase phase = {(uint32_t)least(us, UINT32_MAX), name};
     if (event->phase_count < MAX_PHASES) {
@@ -67,9 +79,22 @@ void event_add_phase(struct event *event, name_id name, int64_t us) {
     if (phase.us > shortest->us) *shortest = phase;
 }
 
+static bool is_quarter_of(const struct phase *phase, const struct event *event) {
+    return phase->us * INT64_C(4000) > event->duration_ns;
+}
+
 const struct phase *event_main_phase(const struct event *event) {
-    const struct phase *longest = NULL;
-    for (int i = 0; i < event->phase_count; i++)
-        if (!longest || event->phases[i].us > longest->us) longest = &event->phases[i];
-    return longest && longest->us * INT64_C(4000) > event->duration_ns ? longest : NULL;
+    static const struct phase none;
+    const struct phase *work = &event->slowest, *outer = &none, *waiting = &none;
+    for (const struct phase *phase = event->phases; phase < event->phases + event->phase_count;
+         phase++) {
+        enum term_role role = name_meaning(phase->name)->role;
+        const struct phase **longest = role == TERM_OUTER     ? &outer
+                                       : role == TERM_WAITING ? &waiting
+                                                              : &work;
+        if (phase->us > (*longest)->us) *longest = phase;
+    }
+    const struct phase *main = work->us >= outer->us / 2 ? work : outer;
+    if (!is_quarter_of(main, event)) main = outer->us > waiting->us ? outer : waiting;
+    return is_quarter_of(main, event) ? main : NULL;
 }

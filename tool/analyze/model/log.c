@@ -1,5 +1,8 @@
 #include "model/log.h"
 
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +21,8 @@ struct gc_log *gc_log_create(void) {
 void gc_log_destroy(struct gc_log *log) {
     for (size_t i = 0; i < log->segments.count; i++) {
         free(log->segments.at[i]->journal.bytes.at);
+        free(log->segments.at[i]->jvm.settings.at);
+        free(log->segments.at[i]->ids.at);
         free(log->segments.at[i]);
     }
     for (size_t i = 0; i < log->files.count; i++) free(log->files.at[i]);
@@ -48,29 +53,22 @@ struct segment *gc_log_add_segment(struct gc_log *log, const char *file, name_id
     return segment;
 }
 
-void gc_log_add_unreadable(struct gc_log *log, struct place place, name_id reason) {
-    if (log->unreadable_count < MAX_LISTED_UNREADABLE)
-        log->unreadable[log->unreadable_count] = (struct unreadable){place, reason};
-    log->unreadable_count++;
+void losses_add(struct losses *losses, struct place place, const char *format, ...) {
+    if (losses->count++ >= MAX_LISTED_LOSSES) return;
+    struct loss *loss = &losses->first[losses->count - 1];
+    loss->place = place;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(loss->reason, sizeof loss->reason, format, arguments);
+    va_end(arguments);
 }
 
-void jvm_note_collector(struct jvm *jvm, enum collector collector, bool is_guess) {
-    bool is_settled = jvm->collector != COLLECTOR_UNKNOWN && !jvm->collector_is_guess;
-    if (collector == COLLECTOR_UNKNOWN || (is_guess && is_settled)) return;
-    jvm->collector = collector;
-    jvm->collector_is_guess = is_guess;
+void gc_log_add_unreadable(struct gc_log *log, struct place place, name_id reason) {
+    losses_add(&log->unreadable, place, "%s", names_text(log->names, reason));
 }
 
 bool segment_is_log(const struct segment *segment) {
     return segment->has_events || segment->has_header;
-}
-
-static void merge_jvm(struct jvm *jvm, const struct jvm *more) {
-    jvm_note_collector(jvm, more->collector, more->collector_is_guess);
-    if (jvm->version == NAME_NONE) jvm->version = more->version;
-    jvm->max_heap_kb = greatest(jvm->max_heap_kb, more->max_heap_kb);
-    jvm->max_meta_kb = greatest(jvm->max_meta_kb, more->max_meta_kb);
-    jvm->pause_goal_ms = greatest(jvm->pause_goal_ms, more->pause_goal_ms);
 }
 
 static bool is_other_collector(const struct jvm *a, const struct jvm *b) {
@@ -150,7 +148,35 @@ static void report_unfinished_pauses(struct gc_log *log) {
     }
 }
 
+static void report_gaps(struct gc_log *log, const struct run *run) {
+    id_list ids = {0};
+    for (const struct segment *segment = run->first; segment; segment = segment->next)
+        for (size_t i = 0; i < segment->ids.count; i++) PUSH(ids, segment->ids.at[i]);
+    /* What came between an old cycle's start and the log's own is before the log, not missing. */
+    int64_t opening = ids.count > 0 ? ids.at[0].first : 0;
+    ids_join(&ids);
+    for (size_t i = 1; i < ids.count; i++) {
+        int64_t first = ids.at[i - 1].last + 1, last = ids.at[i].first - 1;
+        if (last < opening || (first == opening + 1 && run->first->opens_in_cycle)) continue;
+        if (first == last)
+            losses_add(&log->missing, ids.at[i].place, "GC(%" PRId64 ") is missing", first);
+        else
+            losses_add(&log->missing, ids.at[i].place,
+                       "GC(%" PRId64 ") to GC(%" PRId64 ") are missing", first, last);
+    }
+    free(ids.at);
+}
+
+void gc_log_forget_runs(struct gc_log *log) {
+    for (size_t i = 0; i < log->segments.count; i++) log->segments.at[i]->next = NULL;
+    log->runs.count = 0;
+    log->unreadable.count = log->unreadable_as_read;
+    log->missing.count = log->missing_as_read;
+}
+
 void gc_log_find_runs(struct gc_log *log) {
+    log->unreadable_as_read = log->unreadable.count;
+    log->missing_as_read = log->missing.count;
     if (log->segments.count == 0) return;
     qsort(log->segments.at, log->segments.count, sizeof *log->segments.at, by_time);
     for (size_t i = 0; i < log->segments.count; i++) {
@@ -159,11 +185,12 @@ void gc_log_find_runs(struct gc_log *log) {
         struct run *run = find_predecessor(log, segment);
         if (run) {
             run->last = run->last->next = segment;
-            merge_jvm(&run->jvm, &segment->jvm);
+            jvm_merge(&run->jvm, &segment->jvm);
         } else {
             PUSH(log->runs, (struct run){segment, segment, segment->jvm});
         }
     }
     report_unfinished_pauses(log);
     if (log->runs.count > 1) qsort(log->runs.at, log->runs.count, sizeof *log->runs.at, by_start);
+    for (size_t i = 0; i < log->runs.count; i++) report_gaps(log, &log->runs.at[i]);
 }

@@ -2,17 +2,10 @@
 #ifndef TENURE_ANALYZE_LOG_H
 #define TENURE_ANALYZE_LOG_H
 
+#include "model/ids.h"
 #include "model/journal.h"
-#include "model/names.h"
+#include "model/jvm.h"
 #include "model/transcript.h"
-
-/* What a log says about its JVM. Zero where it says nothing. */
-struct jvm {
-    enum collector collector;
-    bool collector_is_guess;
-    name_id version;
-    int64_t max_heap_kb, max_meta_kb, region_kb, pause_goal_ms;
-};
 
 /* A stretch of one file, from one JVM, in which time does not go back. */
 struct segment {
@@ -26,6 +19,8 @@ struct segment {
     struct jvm jvm;
     struct stamp first, last;
     int64_t first_gc_id, last_gc_id;
+    id_list ids;
+    bool opens_in_cycle; /* its first id is that of a cycle, which may have begun long before */
     /* A unified log can rotate in mid-pause. This is such a pause's start; zero if there is none.
      */
     int64_t unfinished_line, unfinished_gc_id;
@@ -38,12 +33,16 @@ struct run {
     struct jvm jvm;
 };
 
-struct place {
-    const char *file;
-    int64_t line;
-};
+enum { MAX_LISTED_LOSSES = 100 };
 
-enum { MAX_LISTED_UNREADABLE = 100 };
+/* Places where the log is less than what the JVM wrote. */
+struct losses {
+    int64_t count;
+    struct loss {
+        struct place place;
+        char reason[MAX_NAME_BYTES + 1];
+    } first[MAX_LISTED_LOSSES];
+};
 
 struct gc_log {
     struct names *names;
@@ -51,12 +50,11 @@ struct gc_log {
     VECTOR(char *) files;
     VECTOR(struct segment *) segments;
     VECTOR(struct run) runs;
-    int64_t lines, unknown_lines;
-    int64_t unreadable_count;
-    struct unreadable {
-        struct place place;
-        name_id reason;
-    } unreadable[MAX_LISTED_UNREADABLE];
+    int64_t lines, unknown_lines, repeated_lines;
+    struct losses unreadable; /* there, but damaged */
+    struct losses missing;    /* never written, or lost on the way */
+    struct losses skipped;    /* whole files that the user named, and that hold no GC log */
+    int64_t unreadable_as_read, missing_as_read; /* the counts before the runs were found */
 };
 
 struct gc_log *gc_log_create(void);
@@ -65,12 +63,15 @@ void gc_log_destroy(struct gc_log *log);
 /* Returns the log's own, printable copy of the name. */
 const char *gc_log_add_file(struct gc_log *log, const char *name);
 struct segment *gc_log_add_segment(struct gc_log *log, const char *file, name_id source);
+void losses_add(struct losses *losses, struct place place, const char *format, ...) PRINTF_LIKE(3);
 void gc_log_add_unreadable(struct gc_log *log, struct place place, name_id reason);
 
-/* Puts the segments in order and joins them into runs. Call once, after reading. */
+/* Puts the segments in order, joins them into runs, and notes what is missing between them. */
 void gc_log_find_runs(struct gc_log *log);
 
+/* Undoes that, so that reading can go on. */
+void gc_log_forget_runs(struct gc_log *log);
+
 bool segment_is_log(const struct segment *segment);
-void jvm_note_collector(struct jvm *jvm, enum collector collector, bool is_guess);
 
 #endif

@@ -10,6 +10,9 @@
 #define SHENANDOAH .collector = COLLECTOR_SHENANDOAH
 #define ZGC .collector = COLLECTOR_ZGC
 #define QUALIFIER .role = TERM_QUALIFIER
+#define OUTER .role = TERM_OUTER
+#define BY_TOOL .flags = (CAUSED_BY_REQUEST | CAUSED_BY_TOOL)
+#define NO_METASPACE .flags = (CAUSED_BY_METASPACE | AT_LIMIT)
 
 static const struct term vocabulary[] = {
     [NAME_NONE] = {.text = ""},
@@ -19,10 +22,32 @@ static const struct term vocabulary[] = {
     [NAME_IMPOSSIBLE_TIME] = {.text = "a pause ends here with an impossible duration"},
     [NAME_LINE_TOO_LONG] = {.text = "the line is over 1 MB long, and was skipped"},
     [NAME_DAMAGED_FILE] = {.text = "the rest of the file is damaged or missing"},
-    [NAME_OTHER] = {.text = "Other"},
+    [NAME_OTHER] = {"Other", OUTER},
     [NAME_OTHER_UNLISTED] = {.text = "Other (unlisted)"},
     [NAME_CMS_FINAL_REMARK] = {"CMS Final Remark", .kind = KIND_REMARK, CMS},
-    [NAME_LAST_DITCH] = {"Last ditch collection", .flags = CAUSED_BY_METASPACE},
+    [NAME_PARALLEL_TIME] = {"Parallel Time", .role = TERM_SUM},
+    [NAME_ALLOCATION_STALL] = {"Allocation Stall", ZGC},
+    [NAME_RELOCATION_STALL] = {"Relocation Stall", ZGC},
+    [NAME_PACING] = {"Allocation pacing", SHENANDOAH},
+    [NAME_OUT_OF_HEAP] = {"OutOfMemoryError: Java heap space", .flags = AT_LIMIT},
+    [NAME_OVERHEAD_LIMIT] = {"OutOfMemoryError: GC overhead limit exceeded", .flags = AT_LIMIT},
+    [NAME_OUT_OF_METASPACE] = {"OutOfMemoryError: Metaspace", NO_METASPACE},
+    [NAME_OUT_OF_CLASS_SPACE] = {"OutOfMemoryError: Compressed class space", NO_METASPACE},
+    [NAME_OUT_OF_PERM_GEN] = {"OutOfMemoryError: PermGen space", NO_METASPACE, .until = 7},
+    [NAME_OUT_OF_DIRECT_MEMORY] = {"OutOfMemoryError: Direct buffer memory",
+                                   .flags = CAUSED_BY_DIRECT_MEMORY | AT_LIMIT},
+    [NAME_CODE_CACHE_FULL] = {"CodeCache is full", .flags = CAUSED_BY_CODE_CACHE | AT_LIMIT},
+    [NAME_GC_LOCKER_GAVE_UP] = {"Retried waiting for GCLocker too often",
+                                .flags = CAUSED_BY_GC_LOCKER | AT_LIMIT, .until = 24},
+    [NAME_MAX_HEAP_SIZE] = {.text = "MaxHeapSize"},
+    [NAME_INITIAL_HEAP_SIZE] = {.text = "InitialHeapSize"},
+    [NAME_MAX_NEW_SIZE] = {.text = "MaxNewSize"},
+    [NAME_MAX_METASPACE_SIZE] = {.text = "MaxMetaspaceSize"},
+    [NAME_MAX_PERM_SIZE] = {.text = "MaxPermSize"},
+    [NAME_REGION_SIZE] = {.text = "G1HeapRegionSize"},
+    [NAME_PAUSE_GOAL] = {.text = "MaxGCPauseMillis"},
+    [NAME_PARALLEL_THREADS] = {.text = "ParallelGCThreads"},
+    [NAME_CONCURRENT_THREADS] = {.text = "ConcGCThreads"},
 
     /* Titles of pauses. */
     {"GC", .kind = KIND_YOUNG},
@@ -67,34 +92,37 @@ static const struct term vocabulary[] = {
 
     /* Causes. */
     {.text = "Allocation Failure"},
-    {.text = "GCLocker Initiated GC"},
+    {"GCLocker Initiated GC", .flags = CAUSED_BY_GC_LOCKER, .until = 24},
     {"Ergonomics", PARALLEL, .is_guess = true},
     {"CMS Initial Mark", .kind = KIND_INITIAL_MARK, CMS},
     {"G1 Evacuation Pause", G1},
-    {"G1 Compaction Pause", G1},
+    {"G1 Compaction Pause", G1, .since = 17},
     {"G1 Preventive Collection", G1},
-    {"G1 Periodic Collection", G1},
+    {"G1 Periodic Collection", .flags = CAUSED_BY_TIMER, G1, .since = 12},
     {"G1 Humongous Allocation", .flags = CAUSED_BY_HUMONGOUS, G1},
     {"System", .flags = CAUSED_BY_REQUEST},
     {"System.gc()", .flags = CAUSED_BY_REQUEST},
-    {"Diagnostic Command", .flags = CAUSED_BY_REQUEST},
-    {"Heap Dump Initiated GC", .flags = CAUSED_BY_REQUEST},
-    {"Heap Inspection Initiated GC", .flags = CAUSED_BY_REQUEST},
-    {"JvmtiEnv ForceGarbageCollection", .flags = CAUSED_BY_REQUEST},
+    {"Diagnostic Command", BY_TOOL},
+    {"Heap Dump Initiated GC", BY_TOOL},
+    {"Heap Inspection Initiated GC", BY_TOOL},
+    {"JvmtiEnv ForceGarbageCollection", BY_TOOL},
     {"Metadata GC Threshold", .flags = CAUSED_BY_METASPACE},
-    {"Metadata GC Clear Soft References", .flags = CAUSED_BY_METASPACE},
-    {"Permanent Generation Full", .flags = CAUSED_BY_METASPACE},
+    {"Metadata GC Clear Soft References", NO_METASPACE},
+    {"Last ditch collection", NO_METASPACE},
+    {"Permanent Generation Full", NO_METASPACE, .until = 7},
+    {"CodeCache GC Threshold", .flags = CAUSED_BY_CODE_CACHE, .since = 20},
+    {"CodeCache GC Aggressive", .flags = CAUSED_BY_CODE_CACHE | AT_LIMIT, .since = 20},
 
     /* Generations. */
-    {"DefNew", .space = SPACE_YOUNG, SERIAL, .is_guess = true},
+    {"DefNew", .space = SPACE_YOUNG, SERIAL, .is_guess = true, OUTER},
     {"def new generation", SERIAL, .is_guess = true},
-    {"ParNew", .space = SPACE_YOUNG, CMS, .is_guess = true},
+    {"ParNew", .space = SPACE_YOUNG, CMS, .is_guess = true, OUTER},
     {"ASParNew", .space = SPACE_YOUNG, CMS, .is_guess = true},
     {"par new generation", CMS, .is_guess = true},
     {"PSYoungGen", .space = SPACE_YOUNG, PARALLEL},
-    {"Tenured", .space = SPACE_OLD, SERIAL},
+    {"Tenured", .space = SPACE_OLD, SERIAL, OUTER},
     {"tenured generation", SERIAL},
-    {"CMS", .space = SPACE_OLD, CMS},
+    {"CMS", .space = SPACE_OLD, CMS, OUTER},
     {"ASCMS", .space = SPACE_OLD, CMS},
     {"concurrent mark-sweep generation", CMS},
     {"PSOldGen", .space = SPACE_OLD, PARALLEL},
@@ -106,9 +134,9 @@ static const struct term vocabulary[] = {
     {"Archive regions", .space = SPACE_OLD, G1},
     {"Humongous regions", .space = SPACE_HUMONGOUS, G1},
     {"Metaspace", .space = SPACE_META},
-    {"Perm", .space = SPACE_META, .flags = HAS_PERM_GEN},
-    {"PSPermGen", .space = SPACE_META, .flags = HAS_PERM_GEN, PARALLEL},
-    {"CMS Perm", .space = SPACE_META, .flags = HAS_PERM_GEN, CMS},
+    {"Perm", .space = SPACE_META, .flags = HAS_PERM_GEN, .until = 7},
+    {"PSPermGen", .space = SPACE_META, .flags = HAS_PERM_GEN, PARALLEL, .until = 7},
+    {"CMS Perm", .space = SPACE_META, .flags = HAS_PERM_GEN, CMS, .until = 7},
 
     /* Collectors, as a log's first lines name them. */
     {"Serial", SERIAL},
@@ -142,11 +170,17 @@ static const struct term vocabulary[] = {
     {"Concurrent Cycle", G1, .role = TERM_SUM},
     {"Concurrent Mark Cycle", G1, .role = TERM_SUM},
     {"Garbage Collection", .flags = LEAVES_LIVE_DATA, ZGC, .role = TERM_SUM},
-    {"Major Collection", .flags = LEAVES_LIVE_DATA, ZGC, .role = TERM_SUM},
-    {"Minor Collection", ZGC, .role = TERM_SUM},
+    {"Major Collection", .flags = LEAVES_LIVE_DATA, ZGC, .role = TERM_SUM, .since = 21},
+    {"Minor Collection", ZGC, .role = TERM_SUM, .since = 21},
 
     /* Phases of pauses. */
-    {"Parallel Time", .role = TERM_SUM},
+    {"Pre Evacuate Collection Set", OUTER},
+    {"Evacuate Collection Set", OUTER},
+    {"Post Evacuate Collection Set", OUTER},
+    {"Post Evacuate Cleanup 1", OUTER},
+    {"Post Evacuate Cleanup 2", OUTER},
+    {"Termination", .role = TERM_WAITING},
+    {"GC Worker Other", .role = TERM_WAITING},
     {"GC Worker Total", .role = TERM_SUM},
     {"GC Worker Start", .role = TERM_SUM},
     {"GC Worker End", .role = TERM_SUM},
@@ -156,7 +190,6 @@ static const struct term vocabulary[] = {
     {.text = "Scan RS"},
     {.text = "Code Root Scanning"},
     {.text = "Object Copy"},
-    {.text = "Termination"},
     {.text = "Code Root Fixup"},
     {.text = "Code Root Migration"},
     {.text = "Code Root Purge"},
@@ -245,6 +278,8 @@ struct names *names_create(void) {
 }
 
 void names_destroy(struct names *names) { free(names); }
+
+name_id names_count(const struct names *names) { return names->count; }
 
 const char *names_text(const struct names *names, name_id name) { return names->all[name].text; }
 

@@ -21,13 +21,35 @@ enum {
     NAME_OTHER,
     NAME_OTHER_UNLISTED,
     NAME_CMS_FINAL_REMARK,
-    NAME_LAST_DITCH,
+    NAME_PARALLEL_TIME,
+    NAME_ALLOCATION_STALL,
+    NAME_RELOCATION_STALL,
+    NAME_PACING,
+    NAME_OUT_OF_HEAP, /* from here on: notices */
+    NAME_OVERHEAD_LIMIT,
+    NAME_OUT_OF_METASPACE,
+    NAME_OUT_OF_CLASS_SPACE,
+    NAME_OUT_OF_PERM_GEN,
+    NAME_OUT_OF_DIRECT_MEMORY,
+    NAME_CODE_CACHE_FULL,
+    NAME_GC_LOCKER_GAVE_UP,
+    NAME_MAX_HEAP_SIZE, /* from here on: flags */
+    NAME_INITIAL_HEAP_SIZE,
+    NAME_MAX_NEW_SIZE,
+    NAME_MAX_METASPACE_SIZE,
+    NAME_MAX_PERM_SIZE,
+    NAME_REGION_SIZE,
+    NAME_PAUSE_GOAL,
+    NAME_PARALLEL_THREADS,
+    NAME_CONCURRENT_THREADS,
 };
 
 enum term_role {
     TERM_PLAIN,     /* a cause when in brackets after a title, else a phase */
     TERM_QUALIFIER, /* in brackets after a title, but not a cause */
     TERM_SUM,       /* a phase that only adds up other phases */
+    TERM_OUTER,     /* a phase whose parts may be listed too */
+    TERM_WAITING,   /* a phase in which workers wait for the slowest */
 };
 
 /* What a name says about the event that it appears in. */
@@ -39,11 +61,13 @@ struct term {
     enum collector collector;
     bool is_guess; /* the collector is only the usual partner of this generation */
     enum term_role role;
+    int since, until; /* the JDKs that print it; zero is an open end */
 };
 
 struct names *names_create(void);
 void names_destroy(struct names *names);
 name_id names_intern(struct names *names, const char *start, const char *end);
+name_id names_count(const struct names *names);
 const char *names_text(const struct names *names, name_id name);
 
 /* All zeroes for a name outside the vocabulary. */

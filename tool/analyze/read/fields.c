@@ -42,6 +42,13 @@ int64_t take_number(struct span *text, double scale) {
     return rounded(take_decimal(text, 9) * scale);
 }
 
+struct span last_number_in(struct span text) {
+    const char *at = text.end;
+    while (at > text.at && !is_digit(at[-1])) at--;
+    while (at > text.at && (is_digit(at[-1]) || at[-1] == '.' || at[-1] == ',')) at--;
+    return (struct span){at, text.end};
+}
+
 int64_t take_size_kb(struct span *text) {
     for (double number; (number = take_decimal(text, 9)) >= 0;) {
         while (text->at < text->end && is_blank(*text->at)) text->at++;

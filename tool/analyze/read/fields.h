@@ -14,6 +14,9 @@
 /* The next number, times `scale`. */
 int64_t take_number(struct span *text, double scale);
 
+/* From the last number of a text that has one, to its end. */
+struct span last_number_in(struct span text);
+
 /* The next number that has a unit from B to T. */
 int64_t take_size_kb(struct span *text);
 
@@ -22,6 +25,10 @@ struct change take_change(struct span *text);
 
 /* 1K(3K), as a change in which nothing changed. */
 struct change take_occupancy(struct span *text);
+
+static inline bool has_stamp(const struct token *token) {
+    return token->uptime.at || token->date.at || token->epoch_ms.at;
+}
 
 struct stamp stamp_before(const struct token *token);
 int64_t gc_id_before(const struct token *token);

@@ -24,7 +24,7 @@
     b     = blank*;
     s     = (blank | "\n")*;
     S     = (blank | "\n")+;
-    eol   = b [\n[\\];  // or where a line break was lost, or is escaped
+    eol   = b [\n[\\"];  // or where a line break was lost, or the line is quoted
 
     whole     = digit+;
     number    = whole ([.,] whole)?;
@@ -57,6 +57,7 @@
     title     = 'Young' | 'Mixed' | 'Full' | 'Initial' S 'Mark' | 'Remark' | 'Cleanup'
               | 'Degenerated' S 'GC' | ('Init' | 'Final') S ('Mark' | 'Update' S 'Refs' | 'Roots')
               | 'Mark' S ('Start' | 'End') | 'Relocate' S 'Start';
+    slowest   = ("," s 'Min:' s number)? "," s 'Max:' s number;
     times     = 'user=' number 's'? ","? s 'sys=' number 's'? ","? s 'real=' number;
 */
 
@@ -71,6 +72,8 @@
 #define FOUND(kind) return found(lexer, kind, start, start, start, at)
 #define NAMED(kind) return found(lexer, kind, n, m, m, at)
 #define NAMED_THEN(kind) return found(lexer, kind, n, m, v, at)
+#define MEANING(kind, name) \
+    return (lexer->token.term = NAME_##name, found(lexer, TOKEN_##kind, v, v, v, at))
 #define TITLED(from, begun, ended) \
     return lex_outcome(lexer, (struct span){from, at}, TOKEN_##begun, TOKEN_##ended)
 #define STAMP(field) return (lexer->token.field = (struct span){start, lexer->at = at}, TOKEN_STAMP)
@@ -97,8 +100,8 @@ static inline enum token_kind pass_bracket(struct lexer *lexer, enum token_kind 
         (S 'threshold')? S whole ")"                    { FOUND(TOKEN_THRESHOLD); }
     "-" S 'age' S whole ":" s whole S 'bytes' ("," s whole S 'total')?
                                                         { FOUND(TOKEN_AGE); }
-    'Allocation' S 'Stall' S group S @v fraction s 'ms'
-                                                        { n = m = v; NAMED(TOKEN_STALL); }
+    'Allocation' S 'Stall' S group S @v fraction s 'ms' { MEANING(STALL, ALLOCATION_STALL); }
+    'Relocation' S 'Stall' S group S @v fraction s 'ms' { MEANING(STALL, RELOCATION_STALL); }
 */
 
 /* After the title of a pause or a concurrent phase: its bracketed words, and how it ended if it
@@ -126,7 +129,7 @@ static enum token_kind lex_unified_phase(struct lexer *lexer) {
         phase = ('Phase' S digit ":" S)? wrapped digit?;
 
         @n phase @m ":"? S @v fraction " "? 'ms' / eol  { NAMED_THEN(TOKEN_PHASE_MS); }
-        @n phase @m '(ms):' b 'Min:' b number "," b 'Avg:' b @v number
+        @n phase @m '(ms):' b 'Min:' b number "," b 'Avg:' b @v number slowest?
                                                         { NAMED_THEN(TOKEN_PHASE_MS); }
         ""                                              { SKIP(TOKEN_UNUSED); }
     */
@@ -144,11 +147,14 @@ static enum token_kind lex_message(struct lexer *lexer) {
 
         'Pause' S @n (title | word (" " word)*)         { TITLED(n, PAUSE_START, PAUSE_END); }
         @n 'Concurrent' S 'Mark' S 'Abort' @m           { NAMED(TOKEN_CONCURRENT); }
-        'Concurrent' S word (" " word | S step)*        { TITLED(start, UNUSED, CONCURRENT); }
-        ('Garbage' | 'Major' | 'Minor') S 'Collection'  { TITLED(start, UNUSED, COLLECTION); }
+        'Concurrent' S word (" " word | S step)*        { TITLED(start, BEGUN, CONCURRENT); }
+        ('Garbage' | 'Major' | 'Minor') S 'Collection'  { TITLED(start, BEGUN, COLLECTION); }
 
         'Capacity:' s size                              { FOUND(TOKEN_CAPACITY); }
-        'Max' S 'Capacity:' s size                      { FOUND(TOKEN_MAX_HEAP); }
+        'Max' S 'Capacity:' s @v size                   { MEANING(SETTING, MAX_HEAP_SIZE); }
+        @n ('Used' | 'Live' | 'Allocated' | 'Reclaimed') @m ":" (s ("-" | share)){3,}
+                                                        { NAMED(TOKEN_ROW); }
+        'Using' S whole S 'workers' S 'of' S whole      { FOUND(TOKEN_WORKERS); }
         @n (young | old | space) @m ":" s change        { NAMED(TOKEN_SPACE); }
         'Old:' s change                                 { FOUND(TOKEN_SWEPT); }
         @n ('Eden' | 'Survivor' | 'Old' | 'Archive' | 'Humongous') S 'regions' @m ":" s
@@ -165,7 +171,7 @@ static enum token_kind lex_unified(struct lexer *lexer, const char *gc_id, const
     lexer->token.gc_id = (struct span){gc_id, message};
     lexer->at = message;
     enum token_kind kind = lex_message(lexer);
-    if (kind == TOKEN_UNUSED || kind == TOKEN_SPACE || kind == TOKEN_PHASE_MS)
+    if (kind == TOKEN_UNUSED || kind == TOKEN_BEGUN || kind == TOKEN_SPACE || kind == TOKEN_PHASE_MS)
         lexer->at += strcspn(lexer->at, "[\n");
     return kind;
 }
@@ -187,10 +193,11 @@ static enum token_kind lex_phase(struct lexer *lexer) {
 
         // Each worker's time may come before their average.
         @n wrapped @m '(ms)' s ":" s (number S)* (('Min:' | 'Sum:') s number "," s)?
-            'Avg:' s @v number {
+            'Avg:' s @v number slowest? {
             found(lexer, TOKEN_PHASE_MS, n, m, v, at);
             return pass_bracket(lexer, TOKEN_PHASE_MS);
         }
+        @n wrapped @m '(ms)' s ":" s @v number s "]"    { NAMED_THEN(TOKEN_PHASE_MS); }
         wrapped ":" s 'Min:'                            { PASS(TOKEN_UNUSED); }
 
         // A phase that holds others.
@@ -213,6 +220,8 @@ static enum token_kind lex_record(struct lexer *lexer) {
         @n young @m / " "+ size arrow                   { NAMED(TOKEN_OPEN_BARE); }
         @n (young | old | 'GC' S 'ref-proc' | 'Finalize' S 'Marking' | 'Unloading'
             | 'Rescan' S group | 'weak' S 'refs' S 'processing' | 'class' S 'unloading') @m
+                                                        { NAMED(TOKEN_OPEN_PART); }
+        @n ('Class' S 'Histogram' | 'Heap' S 'Dump') @m (S group)? s ":"
                                                         { NAMED(TOKEN_OPEN_PART); }
         @n (space | perm) @m s ":" s change s "]"       { NAMED(TOKEN_SPACE); }
         "1" S 'AS'? @n ('CMS-initial-mark' | 'CMS-remark') @m ":" s size capacity
@@ -287,7 +296,8 @@ static enum token_kind lex_text(struct lexer *lexer) {
         'Total' S 'time' S 'for' S 'which' S 'application' S 'threads' S 'were' S 'stopped:' s
             fraction S 'seconds' ("," S 'Stopping' S 'threads' S 'took:' s fraction S 'seconds')?
                                                         { FOUND(TOKEN_STOPPED); }
-        'Safepoint' S "\\"? ["] @n [A-Za-z0-9_ ]+ @m "\\"? ["] "," s
+        quote = [\\"]? ["];
+        'Safepoint' S quote @n [A-Za-z0-9_ ]+ @m quote "," s
             'Time' S 'since' S 'last:' s whole S 'ns' @v ("," S wrapped ":" s whole S 'ns'){2,}
                                                         { NAMED_THEN(TOKEN_SAFEPOINT); }
 
@@ -303,7 +313,7 @@ static enum token_kind lex_text(struct lexer *lexer) {
         ('eden' | 'from' | 'to' | 'object' | 'the' | 'class') blank+ 'space' figures
             | 'region size ' size (", " whole " " alpha+ capacity)*
             | 'Heap before' (' GC' | around)
-            | 'Application time:' | 'CommandLine flags:' | 'Memory: ' whole 'k page'
+            | 'Application time:' | 'CommandLine flags:'
                                                         { SKIP(TOKEN_UNUSED); }
         "{" | "}" | blank                               { SKIP(TOKEN_STAMP); }
 
@@ -320,14 +330,51 @@ static enum token_kind lex_text(struct lexer *lexer) {
                                                         { FOUND(TOKEN_ROTATED); }
         'Version:' S @n digit part? @m S "(" ('release' | alpha+ 'debug') ")"
                                                         { NAMED(TOKEN_VERSION); }
-        '-XX:+' @n 'Use' [A-Za-z1]+ 'GC' @m             { NAMED(TOKEN_COLLECTOR_FLAG); }
-        '-XX:MaxHeapSize=' whole | ('Heap' S)? 'Max' S 'Capacity:' s size
-                                                        { FOUND(TOKEN_MAX_HEAP); }
-        '-XX:Max' ('Metaspace' | 'Perm') 'Size=' whole  { FOUND(TOKEN_MAX_META); }
-        '-XX:MaxGCPauseMillis=' whole                   { FOUND(TOKEN_PAUSE_GOAL); }
-        'Heap' S 'region' S 'size:' s size              { FOUND(TOKEN_REGION_SIZE); }
+        flag = alpha [A-Za-z0-9_]*;
+        '-XX:' [+-] @n flag @m                          { NAMED(TOKEN_FLAG); }
+        '-XX:' @n flag @m "=" whole [KMGTkmgt]?         { NAMED(TOKEN_FLAG); }
+        '-Xmx' @v whole [KMGTkmgt]?                     { MEANING(FLAG, MAX_HEAP_SIZE); }
+        '-Xms' @v whole [KMGTkmgt]?                     { MEANING(FLAG, INITIAL_HEAP_SIZE); }
+        '-Xmn' @v whole [KMGTkmgt]?                     { MEANING(FLAG, MAX_NEW_SIZE); }
+        'Consider' S '-XX:' | 'Soft' S 'Max' S 'Capacity:'
+                                                        { SKIP(TOKEN_UNUSED); }
+        ('Heap' S)? 'Max' S 'Capacity:' s @v size       { MEANING(SETTING, MAX_HEAP_SIZE); }
+        ('Heap' S)? 'Initial' S 'Capacity:' s @v size   { MEANING(SETTING, INITIAL_HEAP_SIZE); }
+        'Heap' S 'region' S 'size:' s @v size           { MEANING(SETTING, REGION_SIZE); }
+        'Parallel' S 'Workers:' s @v whole              { MEANING(SETTING, PARALLEL_THREADS); }
+        'Concurrent' S 'Workers:' s @v whole            { MEANING(SETTING, CONCURRENT_THREADS); }
+        'Memory:' s whole 'k' S 'page,' S 'physical' S @v size
+                                                        { MEANING(MEMORY, NONE); }
+        'Memory:' s @v size / eol                       { MEANING(MEMORY, NONE); }
+        'CPUs:' s whole S 'total,' S @v whole S 'available'
+                                                        { MEANING(CPUS, NONE); }
         "<" ("verbosegc" | "gc-start" | "gc-op" | "exclusive-start" | "af") " "
                                                         { FOUND(TOKEN_OPENJ9); }
+
+
+        // Shenandoah's lines that have no GC id.
+        'Trigger' (S group)? ":" S (('Explicit' | 'Implicit') S)? 'GC' S 'request' S
+            "(" @n inner+ "()"? @m ")"                  { NAMED(TOKEN_TRIGGER); }
+        'Trigger' (S group)? ":" S @n 'Metadata' S 'GC' S 'Threshold' @m
+                                                        { NAMED(TOKEN_TRIGGER); }
+        @v whole S 'of' S whole S 'ms' S "(" s number "%):" S '<average' S 'non-zero>'
+                                                        { MEANING(STALL, PACING); }
+
+        // Errors and warnings, where the log shares a stream with them.
+        error = 'java.lang.OutOfMemoryError:' S;
+        @v (error 'Java' S 'heap' S 'space' | "Out Of Memory " group)
+                                                        { MEANING(NOTICE, OUT_OF_HEAP); }
+        @v error 'GC' S 'overhead'                      { MEANING(NOTICE, OVERHEAD_LIMIT); }
+        @v error 'Metaspace'                            { MEANING(NOTICE, OUT_OF_METASPACE); }
+        @v error 'Compressed' S 'class'                 { MEANING(NOTICE, OUT_OF_CLASS_SPACE); }
+        @v error 'PermGen'                              { MEANING(NOTICE, OUT_OF_PERM_GEN); }
+        @v error ('Cannot' S 'reserve' S whole S 'bytes' S 'of' S)? 'Direct' S 'buffer'
+                                                        { MEANING(NOTICE, OUT_OF_DIRECT_MEMORY); }
+        @v ('CodeCache' | 'CodeHeap' S "'" [A-Za-z -]+ "'") S 'is' S 'full'
+                                                        { MEANING(NOTICE, CODE_CACHE_FULL); }
+        @v 'Retried' S 'waiting' S 'for' S 'GCLocker'   { MEANING(NOTICE, GC_LOCKER_GAVE_UP); }
+        whole S 'messages' S 'dropped' S 'due' S 'to' S 'async'
+                                                        { FOUND(TOKEN_DROPPED); }
 
         alpha+ | whole | "-"+ | [^\n]                   { SKIP(TOKEN_TEXT); }
     */
@@ -364,7 +411,7 @@ static inline enum token_kind lex_g1_line(struct lexer *lexer) {
         label  = [A-Z] [A-Za-z ]*;
 
         indent @n label @m ": " @v fraction " ms]"      { NAMED_THEN(TOKEN_PHASE_MS); }
-        indent @n label @m "(ms): Min: " fraction ", Avg: " @v fraction {
+        indent @n label @m "(ms): Min: " fraction ", Avg: " @v fraction ", Max: " fraction {
             found(lexer, TOKEN_PHASE_MS, n, m, v, at);
             return pass_bracket(lexer, TOKEN_PHASE_MS);
         }

@@ -2,7 +2,7 @@
 #ifndef TENURE_ANALYZE_LEXER_H
 #define TENURE_ANALYZE_LEXER_H
 
-#include "support.h"
+#include "model/names.h"
 
 enum token_kind {
     TOKEN_END,    /* the lexer has reached its stop */
@@ -14,11 +14,12 @@ enum token_kind {
     TOKEN_ROTATED,      /* GC log file created */
     TOKEN_VERSION,      /* Version: 25.0.2+7 (release) */
     TOKEN_HEAP_SUMMARY, /* garbage-first heap total 262144K */
-    TOKEN_COLLECTOR_FLAG, /* -XX:+UseG1GC */
-    TOKEN_MAX_HEAP,
-    TOKEN_MAX_META,
-    TOKEN_PAUSE_GOAL,
-    TOKEN_REGION_SIZE,
+    TOKEN_FLAG,         /* -XX:+UseG1GC, -XX:NewRatio=3, -Xmx2g */
+    TOKEN_SETTING,      /* Heap Max Capacity: 4G; `term` is the flag that it shows */
+    TOKEN_MEMORY,       /* Memory: 6144M */
+    TOKEN_CPUS,         /* CPUs: 32 total, 1 available */
+    TOKEN_NOTICE,       /* java.lang.OutOfMemoryError: Metaspace; `term` says which */
+    TOKEN_DROPPED,      /* 61 messages dropped due to async logging */
     TOKEN_OPENJ9,
 
     /* In both formats. */
@@ -50,13 +51,17 @@ enum token_kind {
     TOKEN_PAUSE_START, /* Pause Young (Normal) */
     TOKEN_PAUSE_END,   /* Pause Young (Normal) 116M->40M(2048M) 21.861ms */
     TOKEN_PAUSE_TAIL,  /* 116M->40M(2048M) 21.861ms */
+    TOKEN_BEGUN,       /* Concurrent Mark, or any other title without an outcome */
+    TOKEN_TRIGGER,     /* Trigger: GC request (System.gc()) */
+    TOKEN_WORKERS,     /* Using 16 workers of 16 */
+    TOKEN_ROW,         /* Live: - 800M (9%) 800M (9%) 800M (9%) */
     TOKEN_CONCURRENT,  /* Concurrent Mark 6.796ms */
     TOKEN_COLLECTION,  /* Major Collection (Warmup) 6M(12%)->14M(29%) 0.005s */
     TOKEN_CAPACITY,    /* Capacity: 48M (100%) */
     TOKEN_SWEPT,       /* Old: 48865K->34645K(51200K) */
     TOKEN_REGIONS,     /* Eden regions: 51->0(44) */
     TOKEN_SAFEPOINT,   /* Safepoint "Cleanup", ... Total: 22799239 ns */
-    TOKEN_STALL,       /* Allocation Stall (main) 0.302ms */
+    TOKEN_STALL,       /* Allocation Stall (main) 0.302ms; `term` says which kind */
 
     /* Never returned. */
     TOKEN_TEXT,   /* not part of a GC log */
@@ -73,6 +78,7 @@ struct token {
     enum token_kind kind;
     bool is_unified;
     int64_t line;
+    name_id term; /* for the kinds that say so */
     struct span name;
     struct span groups; /* the bracketed words after a name */
     struct span values; /* holds the token's numbers, in the order that its example shows */

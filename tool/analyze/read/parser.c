@@ -85,32 +85,48 @@ static void take_opening(struct stream *stream, const struct token *token) {
     segment->starts_jvm = !segment->is_rotated;
     name_id name = recorder_name(&stream->recorder, token->name);
     if (token->kind == TOKEN_BANNER) segment->jvm.version = name;
+    if (token->kind == TOKEN_USING) segment->jvm.is_unified = true;
 }
 
-/* Flags are in bytes, and log lines have units. */
-static int64_t take_limit_kb(struct span values) {
-    return *values.at == '-' ? take_number(&values, 1.0 / 1024) : take_size_kb(&values);
+/* A number, in bytes if a unit follows it. */
+static int64_t take_amount(struct span values) {
+    struct span size = values;
+    int64_t kb = take_size_kb(&size);
+    return kb == ABSENT ? take_number(&values, 1) : least(kb, MAX_FIELD / 1024) * 1024;
+}
+
+static void take_flag(struct recorder *r, const struct token *token) {
+    struct setting setting = {.name = token->term, .value = take_amount(token->values)};
+    if (token->name.at < token->name.end) {
+        setting.is_switch = setting.value == ABSENT;
+        if (setting.is_switch) setting.value = token->name.at[-1] == '+';
+        setting.name = names_intern(r->log->names, token->name.at, token->name.end);
+    }
+    struct jvm *jvm = &recorder_segment(r)->jvm;
+    if (setting.value) jvm_note_term(jvm, name_meaning(setting.name));
+    jvm_note_setting(jvm, setting);
 }
 
 static void take_setting(struct stream *stream, const struct token *token) {
     struct recorder *r = &stream->recorder;
-    struct jvm *jvm = &recorder_segment(r)->jvm;
-    struct span values = token->values;
+    struct segment *segment = recorder_segment(r);
+    /* In the midst of a log, a flag or a word such as "Memory:" is the program's own output. */
+    bool is_early = !has_begun(stream);
     switch (token->kind) {
-    case TOKEN_VERSION: jvm->version = recorder_name(r, token->name); break;
+    case TOKEN_VERSION: segment->jvm.version = recorder_name(r, token->name); break;
     case TOKEN_HEAP_SUMMARY:
         recorder_name(r, token->name);
-        r->segment->has_header = true;
+        segment->has_header = true;
         break;
-    case TOKEN_COLLECTOR_FLAG:
-        /* A flag in the midst of a log is the program's own output. */
-        if (!has_begun(stream)) recorder_name(r, token->name);
+    case TOKEN_FLAG:
+        if (is_early) take_flag(r, token);
         break;
-    case TOKEN_MAX_HEAP: jvm->max_heap_kb = take_limit_kb(values); break;
-    case TOKEN_MAX_META: jvm->max_meta_kb = take_limit_kb(values); break;
-    case TOKEN_PAUSE_GOAL: jvm->pause_goal_ms = take_number(&values, 1); break;
-    case TOKEN_REGION_SIZE: jvm->region_kb = take_size_kb(&values); break;
-    default: break;
+    case TOKEN_MEMORY:
+        if (is_early && !segment->jvm.memory_kb && (segment->has_header || has_stamp(token)))
+            segment->jvm.memory_kb = take_amount(token->values) / 1024;
+        break;
+    case TOKEN_CPUS: segment->jvm.cpus = take_amount(token->values); break;
+    default: take_flag(r, token); break;
     }
 }
 
@@ -119,16 +135,38 @@ static void take_stop(struct recorder *r, const struct token *token) {
     struct span values = token->values;
     recorder_begin(r, &event, token->kind == TOKEN_STALL ? EVENT_STALL : EVENT_SAFEPOINT, token);
     if (token->kind == TOKEN_STALL) {
+        event.name = token->term;
         event.duration_ns = take_number(&values, 1e6);
+        jvm_note_term(&recorder_segment(r)->jvm, name_meaning(event.name));
+        if (event.name == NAME_PACING && event.duration_ns == 0) return;
     } else if (token->kind == TOKEN_STOPPED) {
         event.duration_ns = take_number(&values, 1e9);
         event.reaching_ns = take_number(&values, 1e9);
     } else { /* the parts between the first and the total differ from JDK to JDK */
         event.name = names_intern(r->log->names, token->name.at, token->name.end);
         event.reaching_ns = take_number(&values, 1);
-        for (int64_t ns; (ns = take_number(&values, 1)) != ABSENT;) event.duration_ns = ns;
+        values = last_number_in(values);
+        event.duration_ns = take_number(&values, 1);
     }
     recorder_add(r, &event);
+}
+
+/* A notice has no time of its own, unless the JVM's log printed it. A program's may be any. */
+static void take_notice(struct recorder *r, const struct token *token) {
+    struct event event = blank_event;
+    struct token timeless = {.line = token->line};
+    recorder_begin(r, &event, EVENT_NOTICE, token->uptime.at ? token : &timeless);
+    event.name = token->term;
+    event.flags = name_meaning(event.name)->flags;
+    jvm_note_term(&recorder_segment(r)->jvm, name_meaning(event.name));
+    recorder_add(r, &event);
+}
+
+static void take_dropped(struct recorder *r, const struct token *token) {
+    struct span values = token->values;
+    int64_t count = take_number(&values, 1);
+    losses_add(&r->log->missing, (struct place){r->file, token->line}, "-Xlog:async dropped %s",
+               COUNTED(count, "message"));
 }
 
 static void take(struct parser *parser, const struct token *token) {
@@ -144,16 +182,17 @@ static void take(struct parser *parser, const struct token *token) {
     case TOKEN_ROTATED: take_opening(stream, token); break;
     case TOKEN_VERSION:
     case TOKEN_HEAP_SUMMARY:
-    case TOKEN_COLLECTOR_FLAG:
-    case TOKEN_MAX_HEAP:
-    case TOKEN_MAX_META:
-    case TOKEN_PAUSE_GOAL:
-    case TOKEN_REGION_SIZE: take_setting(stream, token); break;
+    case TOKEN_FLAG:
+    case TOKEN_SETTING:
+    case TOKEN_MEMORY:
+    case TOKEN_CPUS: take_setting(stream, token); break;
+    case TOKEN_NOTICE: take_notice(&stream->recorder, token); break;
+    case TOKEN_DROPPED: take_dropped(&stream->recorder, token); break;
     case TOKEN_STOPPED:
     case TOKEN_SAFEPOINT:
     case TOKEN_STALL: take_stop(&stream->recorder, token); break;
     default:
-        if (token->is_unified || token->kind == TOKEN_PAUSE_TAIL)
+        if (token->is_unified || token->kind == TOKEN_PAUSE_TAIL || token->kind == TOKEN_TRIGGER)
             unified_take(&stream->unified, &stream->recorder, token);
         else
             legacy_take(&stream->legacy, &stream->recorder, token);

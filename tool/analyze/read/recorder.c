@@ -33,6 +33,11 @@ static bool goes_back(const struct recorder *r, const struct stamp *now, enum ev
            now->date_us < r->last_pause.date_us - slack_us - DATE_SLACK_US;
 }
 
+void recorder_pass_time(struct recorder *r, const struct token *token) {
+    struct stamp now = stamp_before(token);
+    if (goes_back(r, &now, EVENT_CONCURRENT)) recorder_end_segment(r);
+}
+
 void recorder_begin(struct recorder *r, struct event *event, enum event_type type,
                     const struct token *token) {
     struct stamp now = stamp_before(token);
@@ -59,8 +64,8 @@ void backdate(struct event *event) {
 name_id recorder_name(struct recorder *r, struct span text) {
     name_id name = names_intern(r->log->names, text.at, text.end);
     const struct term *term = name_meaning(name);
-    if (term->collector != COLLECTOR_UNKNOWN)
-        jvm_note_collector(&recorder_segment(r)->jvm, term->collector, term->is_guess);
+    if (term->collector != COLLECTOR_UNKNOWN || term->since || term->until)
+        jvm_note_term(&recorder_segment(r)->jvm, term);
     return name;
 }
 
@@ -94,9 +99,20 @@ static void apply_space(struct recorder *r, struct event *event, const struct to
 
 void recorder_apply_phase(struct recorder *r, struct event *event, const struct token *token) {
     name_id name = names_intern(r->log->names, token->name.at, token->name.end);
-    if (name_meaning(name)->role == TERM_SUM) return;
+    enum term_role role = name_meaning(name)->role;
     struct span values = token->values;
-    event_add_phase(event, name, take_number(&values, token->kind == TOKEN_PHASE_MS ? 1e3 : 1e6));
+    if (role == TERM_SUM && name != NAME_PARALLEL_TIME) return;
+    int64_t us = take_number(&values, token->kind == TOKEN_PHASE_MS ? 1e3 : 1e6);
+    bool has_more = memchr(values.at, ':', (size_t)(values.end - values.at)); /* Max, or Workers */
+    if (has_more) values = last_number_in(values);
+    if (name == NAME_PARALLEL_TIME) {
+        if (has_more) event->workers = (int32_t)least(take_number(&values, 1), INT16_MAX);
+        return;
+    }
+    event_add_phase(event, name, us);
+    if (!has_more || role != TERM_PLAIN || token->kind != TOKEN_PHASE_MS) return;
+    int64_t slowest_us = least(take_number(&values, 1e3), UINT32_MAX);
+    if (slowest_us > event->slowest.us) event->slowest = (struct phase){(uint32_t)slowest_us, name};
 }
 
 void recorder_apply_detail(struct recorder *r, struct event *event, const struct token *token) {
@@ -106,6 +122,7 @@ void recorder_apply_detail(struct recorder *r, struct event *event, const struct
     case TOKEN_SPACE: apply_space(r, event, token); break;
     case TOKEN_PHASE_MS:
     case TOKEN_PHASE_SECS: recorder_apply_phase(r, event, token); break;
+    case TOKEN_WORKERS: event->workers = (int32_t)least(take_number(&values, 1), INT16_MAX); break;
     case TOKEN_THRESHOLD:
         event->desired_survivor_bytes = take_number(&values, 1);
         event->threshold = take_number(&values, 1);
@@ -136,8 +153,10 @@ static void widen(int64_t *first, int64_t *last, int64_t value) {
 static void append(struct recorder *r, const struct event *event) {
     struct segment *segment = recorder_segment(r);
     journal_append(&segment->journal, &r->previous, event);
-    if (event->type == EVENT_UNREADABLE) return;
+    if (event->type == EVENT_UNREADABLE || event->type == EVENT_NOTICE) return;
     segment->has_events = true;
+    segment->jvm.peak_capacity_kb =
+        greatest(segment->jvm.peak_capacity_kb, event->sizes[SPACE_HEAP].capacity_kb);
     /* A concurrent phase may have begun long before this file did; its end is in order. */
     int64_t us = event->type == EVENT_PAUSE ? 0 : event->duration_ns / 1000;
     const struct stamp *start = &event->start;

@@ -22,6 +22,9 @@ void recorder_start(struct recorder *r, struct gc_log *log, const char *file, na
 struct segment *recorder_segment(struct recorder *r);
 void recorder_end_segment(struct recorder *r);
 
+/* Ends the segment if the token's time has gone back by more than late output would explain. */
+void recorder_pass_time(struct recorder *r, const struct token *token);
+
 /* Starts an event at the token's line and time, in a new segment if that time has gone back. */
 void recorder_begin(struct recorder *r, struct event *event, enum event_type type,
                     const struct token *token);

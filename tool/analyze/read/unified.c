@@ -10,7 +10,8 @@ static void clear_draft(struct unified *unified) {
 }
 
 void unified_start(struct unified *unified) {
-    *unified = (struct unified){.capacity_kb = ABSENT};
+    *unified =
+        (struct unified){.capacity_kb = ABSENT, .tables = {{.gc_id = ABSENT}, {.gc_id = ABSENT}}};
     clear_draft(unified);
 }
 
@@ -90,11 +91,8 @@ static void convert_regions(struct unified *unified, const struct jvm *jvm, stru
 
 /* Reads the optional sizes and the duration in milliseconds that end a line. */
 static void take_outcome(struct event *event, struct span values) {
-    const char *duration = values.end;
-    while (duration > values.at && !strchr("0123456789", duration[-1])) duration--;
-    while (duration > values.at && strchr("0123456789.,", duration[-1])) duration--;
-    struct span sizes = {values.at, duration};
-    values.at = duration;
+    struct span sizes = {values.at, last_number_in(values).at};
+    values.at = sizes.end;
     event->sizes[SPACE_HEAP] = take_change(&sizes);
     event->duration_ns = greatest(0, take_number(&values, 1e6));
     event->flags |= HEAP_IS_ROUNDED;
@@ -122,6 +120,17 @@ static bool ids_restart(const struct recorder *r, const struct token *token, enu
            (kind == KIND_YOUNG || kind == KIND_FULL) && gc_id < r->segment->last_gc_id - 2;
 }
 
+/* Shenandoah's cleanups show live data only after a marking of the whole heap. */
+static void follow_marking(struct unified *unified, const struct token *token,
+                           enum pause_kind kind) {
+    if (kind == KIND_INIT_MARK) unified->marking.allocated_kb = 0;
+    if (kind == KIND_INIT_MARK || kind == KIND_FINAL_MARK) {
+        size_t length = (size_t)(token->groups.end - token->groups.at);
+        unified->marking.is_young = memmem(token->groups.at, length, "oung", 4) != NULL;
+    }
+    unified->marking.is_over = kind >= KIND_FINAL_MARK && kind <= KIND_FINAL_ROOTS;
+}
+
 static void take_end(struct unified *unified, struct recorder *r, const struct token *token) {
     struct event *pause = &unified->draft;
     enum pause_kind kind = kind_of(r, token);
@@ -134,16 +143,102 @@ static void take_end(struct unified *unified, struct recorder *r, const struct t
     pause->lines_before = token->line - first_line;
     pause->kind = kind_of(r, token); /* again: it may name the collector of a new segment */
     if (kind < KIND_DEGENERATED) recorder_apply_groups(r, pause, token->groups);
+    if (unified->trigger != NAME_NONE) {
+        pause->name = unified->trigger;
+        pause->flags |= name_meaning(pause->name)->flags;
+        unified->trigger = NAME_NONE;
+    }
     if (kind == KIND_INITIAL_MARK && pause->name != NAME_NONE) /* G1's name for it in JDK 9 */
         pause->kind = KIND_YOUNG_INITIAL_MARK;
     take_outcome(pause, token->values);
     backdate(pause);
     convert_regions(unified, &recorder_segment(r)->jvm, pause);
     absorb_inner(r, pause);
-    if (kind >= KIND_DEGENERATED) pause->phase_count = 0; /* those lines were concurrent work */
-    unified->refs_are_updated = kind == KIND_FINAL_UPDATE_REFS;
+    if (kind >= KIND_DEGENERATED) { /* those lines were concurrent work */
+        pause->phase_count = 0;
+        pause->slowest = blank_event.slowest;
+    }
+    follow_marking(unified, token, kind);
     recorder_hold(r, pause);
     clear_draft(unified);
+}
+
+/* A collection's table, which is begun if need be. An unfinished older one is a major's. */
+static struct table *table_of(struct unified *unified, int64_t gc_id) {
+    struct table *table = &unified->tables[0], *other = &unified->tables[1];
+    if (table->gc_id == gc_id) return table;
+    if (other->gc_id == gc_id) return other;
+    if (table->gc_id != ABSENT && (other->gc_id == ABSENT || other->gc_id > table->gc_id))
+        table = other;
+    *table = (struct table){gc_id, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT};
+    return table;
+}
+
+static void add_known(int64_t *sum_kb, int64_t kb) {
+    if (kb != ABSENT) *sum_kb = least(greatest(0, *sum_kb) + kb, MAX_FIELD);
+}
+
+/* The columns are Mark Start, Mark End, Relocate Start, Relocate End, High and Low. */
+static void take_row(struct unified *unified, const struct token *token) {
+    enum { HIGH = 4, COLUMNS = 6 };
+    struct table *table = table_of(unified, gc_id_before(token));
+    struct span values = token->values, id = token->gc_id;
+    int64_t kb[COLUMNS] = {ABSENT};
+    int count = 0;
+    while (count < COLUMNS && (kb[count] = take_size_kb(&values)) != ABSENT) count++;
+    if (count == 0 || !id.at) return;
+    bool is_old = memchr(id.at, 'O', (size_t)(id.end - id.at)) || //
+                  memchr(id.at, 'o', (size_t)(id.end - id.at));
+    switch (*token->name.at | 0x20) {
+    case 'l': *(is_old ? &table->old_live_kb : &table->young_live_kb) = kb[0]; break;
+    case 'r': add_known(&table->reclaimed_kb, kb[count - 1]); break;
+    case 'a': add_known(&table->allocated_kb, is_old ? ABSENT : kb[count - 1]); break;
+    default: table->peak_kb = greatest(table->peak_kb, count > HIGH ? kb[HIGH] : ABSENT); break;
+    }
+}
+
+static void take_collection(struct unified *unified, struct recorder *r, struct event *event,
+                            const struct token *token) {
+    struct event cause = blank_event;
+    recorder_apply_groups(r, &cause, token->groups);
+    event->cause = cause.name;
+    event->flags |= HEAP_IS_ROUNDED | cause.flags;
+    struct span values = token->values;
+    struct change *heap = &event->sizes[SPACE_HEAP];
+    heap->before_kb = take_size_kb(&values);
+    heap->after_kb = take_size_kb(&values);
+    heap->capacity_kb = unified->capacity_kb;
+    int64_t percent = take_number(&values, 1);
+    event->duration_ns = greatest(0, take_number(&values, 1e9));
+
+    /* Without its first lines, a log gives -Xmx only by these percentages, which are cut off. */
+    struct jvm *jvm = &recorder_segment(r)->jvm;
+    if (!jvm->max_heap_kb && percent > 0)
+        jvm->peak_capacity_kb =
+            greatest(jvm->peak_capacity_kb, heap->after_kb * 100 / least(percent + 1, 100));
+
+    struct table *table = table_of(unified, event->gc_id);
+    if (event->flags & LEAVES_LIVE_DATA) {
+        add_known(&event->live_kb, table->young_live_kb);
+        add_known(&event->live_kb, table->old_live_kb);
+    }
+    event->peak_kb = table->peak_kb;
+    event->allocated_kb = table->allocated_kb;
+    event->reclaimed_kb = table->reclaimed_kb;
+    table->gc_id = ABSENT;
+}
+
+/* What the program allocated during Shenandoah's marking stays in the heap, dead or alive. */
+static void find_live_data(struct unified *unified, struct event *phase) {
+    const struct change *heap = &phase->sizes[SPACE_HEAP];
+    if (!is_known(heap)) return;
+    if (!unified->marking.is_over) {
+        add_known(&unified->marking.allocated_kb, greatest(0, -freed_kb(heap)));
+    } else if (!unified->marking.is_young && freed_kb(heap) >= 0) {
+        phase->flags |= LEAVES_LIVE_DATA;
+        if (unified->marking.allocated_kb < heap->after_kb)
+            phase->live_kb = heap->after_kb - unified->marking.allocated_kb;
+    }
 }
 
 static void take_concurrent(struct unified *unified, struct recorder *r,
@@ -156,21 +251,10 @@ static void take_concurrent(struct unified *unified, struct recorder *r,
     if (token->kind == TOKEN_SWEPT) {
         event.sizes[SPACE_OLD] = take_change(&values);
     } else if (token->kind == TOKEN_COLLECTION) {
-        struct event cause = blank_event;
-        recorder_apply_groups(r, &cause, token->groups);
-        event.flags |= HEAP_IS_ROUNDED | (cause.flags & (CAUSED_BY_REQUEST | CAUSED_BY_METASPACE));
-        struct change *heap = &event.sizes[SPACE_HEAP];
-        heap->before_kb = take_size_kb(&values);
-        heap->after_kb = take_size_kb(&values);
-        heap->capacity_kb = unified->capacity_kb;
-        take_number(&values, 1); /* the percentage */
-        event.duration_ns = greatest(0, take_number(&values, 1e9));
+        take_collection(unified, r, &event, token);
     } else {
         take_outcome(&event, values);
-        if (unified->refs_are_updated && is_known(&event.sizes[SPACE_HEAP])) {
-            event.flags |= LEAVES_LIVE_DATA;
-            unified->refs_are_updated = false;
-        }
+        find_live_data(unified, &event);
     }
     recorder_add(r, &event);
 }
@@ -194,18 +278,47 @@ static void take_detail(struct unified *unified, struct recorder *r, const struc
         recorder_apply_detail(r, &unified->draft, token);
 }
 
+/* Call after the token was taken, which may have begun a new segment. */
+static void note_id(struct recorder *r, const struct token *token) {
+    int64_t gc_id = gc_id_before(token);
+    if (gc_id == ABSENT) return;
+    struct segment *segment = recorder_segment(r);
+    if (segment->ids.count == 0) {
+        enum pause_kind kind = name_meaning(recorder_name(r, token->name))->kind;
+        segment->opens_in_cycle = kind != KIND_YOUNG && kind != KIND_FULL;
+    }
+    segment->jvm.is_unified = true;
+    ids_add(&segment->ids, gc_id, (struct place){r->file, token->line});
+}
+
 void unified_take(struct unified *unified, struct recorder *r, const struct token *token) {
     struct span values = token->values;
     switch (token->kind) {
-    case TOKEN_PAUSE_START: take_start(unified, r, token); break;
-    case TOKEN_PAUSE_END: take_end(unified, r, token); break;
+    case TOKEN_PAUSE_START:
+        recorder_pass_time(r, token);
+        take_start(unified, r, token);
+        note_id(r, token);
+        break;
+    case TOKEN_PAUSE_END:
+        take_end(unified, r, token);
+        note_id(r, token);
+        break;
+    case TOKEN_BEGUN:
+        recorder_pass_time(r, token);
+        note_id(r, token);
+        break;
+    case TOKEN_TRIGGER: unified->trigger = recorder_name(r, token->name); break;
+    case TOKEN_ROW: take_row(unified, token); break;
     case TOKEN_PAUSE_TAIL:
         /* If the pause's start was seen, it will be reported for lacking an end. */
         if (unified->started_count == 0) recorder_unreadable(r, token->line, NAME_NO_OPENING);
         break;
     case TOKEN_CONCURRENT:
     case TOKEN_COLLECTION:
-    case TOKEN_SWEPT: take_concurrent(unified, r, token); break;
+    case TOKEN_SWEPT:
+        take_concurrent(unified, r, token);
+        note_id(r, token);
+        break;
     case TOKEN_CAPACITY: unified->capacity_kb = take_size_kb(&values); break;
     case TOKEN_TIMES:
         if (r->is_holding && r->held.gc_id == gc_id_before(token))

@@ -11,9 +11,17 @@ struct unified {
     struct started {
         int64_t gc_id, line;
         enum pause_kind kind;
-    } started[2];          /* pauses that have not ended: a pause, and one inside it */
-    int64_t capacity_kb;   /* ZGC prints it apart from its collections */
-    bool refs_are_updated; /* Shenandoah's next cleanup is the last of its cycle */
+    } started[2];        /* pauses that have not ended: a pause, and one inside it */
+    int64_t capacity_kb; /* ZGC prints it apart from its collections */
+    struct table {       /* its heap statistics, for a major collection and a minor one in it */
+        int64_t gc_id;   /* ABSENT while the table is free */
+        int64_t young_live_kb, old_live_kb, peak_kb, allocated_kb, reclaimed_kb;
+    } tables[2];
+    name_id trigger; /* the cause of Shenandoah's next pause */
+    struct {
+        bool is_over, is_young;
+        int64_t allocated_kb;
+    } marking; /* of Shenandoah's current cycle */
 };
 
 void unified_start(struct unified *unified);

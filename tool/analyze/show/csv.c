@@ -5,7 +5,7 @@
 
 static const char *const type_ids[] = {
     [EVENT_PAUSE] = "pause", [EVENT_CONCURRENT] = "concurrent", [EVENT_SAFEPOINT] = "safepoint",
-    [EVENT_STALL] = "stall", [EVENT_UNREADABLE] = "unreadable",
+    [EVENT_STALL] = "stall", [EVENT_UNREADABLE] = "unreadable", [EVENT_NOTICE] = "notice",
 };
 
 static const char *const space_ids[SPACE_COUNT] = {"heap", "young", "old", "humongous",
@@ -35,12 +35,6 @@ static void put_millionths(FILE *out, int64_t value) {
     if (value != ABSENT) fprintf(out, ".%06" PRId64, value % 1000000);
 }
 
-static const char *failure_id(uint32_t flags) {
-    if (flags & EVACUATION_FAILED) return "evacuation";
-    if (flags & CONCURRENT_MODE_FAILED) return "concurrent-mode";
-    return flags & PROMOTION_FAILED ? "promotion" : "";
-}
-
 static void put_header(FILE *out) {
     fputs("run,file,line,time_s,date,type,kind,name,duration_ms,failure", out);
     for (enum space space = SPACE_HEAP; space < SPACE_COUNT; space++)
@@ -63,7 +57,7 @@ static void put_row(FILE *out, const struct summary *summary, const struct entry
     put_text(out, type_ids[event->type]);
     put_text(out, kind_id(event->kind));
     put_text(out, names_text(summary->log->names, event->name));
-    put_millionths(out, event->type == EVENT_UNREADABLE ? ABSENT : event->duration_ns);
+    put_millionths(out, event->type >= EVENT_UNREADABLE ? ABSENT : event->duration_ns);
     put_text(out, failure_id(event->flags));
     for (enum space space = SPACE_HEAP; space < SPACE_COUNT; space++) {
         put_whole(out, event->sizes[space].before_kb);

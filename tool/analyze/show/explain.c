@@ -34,6 +34,9 @@ static const struct {
     const char *meaning;
 } flag_meanings[] = {
     {CAUSED_BY_REQUEST, "The program or a tool asked for it; memory was not short."},
+    {CAUSED_BY_TIMER, "G1's timer for idle programs asked for it; memory was not short."},
+    {CAUSED_BY_CODE_CACHE, "The cache of compiled code had reached its threshold."},
+    {CAUSED_BY_GC_LOCKER, "It was due earlier, but had to wait for native code."},
     {CAUSED_BY_METASPACE, "Class metadata had reached its threshold."},
     {CAUSED_BY_HUMONGOUS, "An object of half a region or more needed regions of its own."},
     {EVACUATION_FAILED, "No free region was left to copy into, so some objects stayed in place."},
@@ -158,8 +161,14 @@ static void explain_other(const struct explainer *explainer) {
         if (event->reaching_ns != ABSENT)
             fprintf(out, "; stopping them took %.3f ms", (double)event->reaching_ns / 1e6);
         fputc('\n', out);
+    } else if (event->name == NAME_PACING) {
+        fprintf(out, "threads that allocate were each held back for %.3f ms in this cycle\n",
+                event_ms(event));
     } else if (event->type == EVENT_STALL) {
-        fprintf(out, "a thread waited %.3f ms for the collector to free memory\n", event_ms(event));
+        fprintf(out, "a thread waited %.3f ms for the collector to %s\n", event_ms(event),
+                event->name == NAME_RELOCATION_STALL ? "move an object" : "free memory");
+    } else if (event->type == EVENT_NOTICE) {
+        fprintf(out, "%s\n", name);
     } else if (event->type == EVENT_UNREADABLE) {
         fprintf(out, "not counted: %s\n", name);
     } else if (event->flags & ABORTS_CYCLE) {
@@ -170,6 +179,7 @@ static void explain_other(const struct explainer *explainer) {
         fprintf(out, "%s ran for %.3f ms beside the program\n", name, event_ms(event));
     }
     if (event->type == EVENT_CONCURRENT) explain_sizes(explainer);
+    if (event->live_kb != ABSENT) fprintf(out, "  Live:      %s\n", FIGURE(event->live_kb));
 }
 
 static void explain_cycle(FILE *out, const struct cycle *cycle) {

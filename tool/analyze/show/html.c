@@ -163,7 +163,7 @@ static void put_rates(struct series *series) {
 
 /* [run, x, kilobytes] */
 static void put_live_data(struct series *series) {
-    const sample_list *live = &series->summary->cycles.live;
+    const sample_list *live = &series->summary->live.heap.samples;
     for (size_t i = 0; i < live->count; i += live->count / BUCKETS + 1) {
         const struct sample *sample = &live->at[i];
         PUT_ROW(series, sample->run, x_of(sample->time_us, sample->place), (double)sample->kb);

@@ -1,8 +1,11 @@
 #include "show/report.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-#include "study/findings.h"
+#include "show/builder.h"
+#include "show/diagnosis.h"
+#include "study/flags.h"
 
 json_object *report_at(json_object *object, const char *path) {
     json_object *found = NULL;
@@ -19,6 +22,10 @@ const char *report_text(json_object *object, const char *path) {
     return found ? json_object_get_string(found) : "";
 }
 
+json_object *report_item(json_object *object, const char *list, size_t index) {
+    return json_object_array_get_idx(report_at(object, list), index);
+}
+
 size_t report_length(json_object *object, const char *path) {
     json_object *found = report_at(object, path);
     return found ? json_object_array_length(found) : 0;
@@ -29,50 +36,9 @@ const char *report_json(json_object *object) {
     return must_have((void *)json_object_to_json_string_ext(object, style));
 }
 
-/* Adds the child under the key, or to the end of a list if there is no key. */
-static json_object *add(json_object *parent, const char *key, json_object *child) {
-    if (key ? json_object_object_add(parent, key, child) : json_object_array_add(parent, child))
-        must_have(NULL);
-    return child;
-}
-
-static json_object *add_object(json_object *parent, const char *key) {
-    return add(parent, key, must_have(json_object_new_object()));
-}
-
-static json_object *add_list(json_object *parent, const char *key) {
-    return add(parent, key, must_have(json_object_new_array()));
-}
-
-static void add_text(json_object *parent, const char *key, const char *text) {
-    add(parent, key, *text ? must_have(json_object_new_string(text)) : NULL);
-}
-
-static void add_whole(json_object *parent, const char *key, int64_t value) {
-    add(parent, key, value == ABSENT ? NULL : must_have(json_object_new_int64(value)));
-}
-
-/* The value is rounded as it is printed, so that a limit judges the figure that the user sees. */
-static void add_real(json_object *parent, const char *key, double value) {
-    struct label text = label_of("%.3f", value);
-    json_object *number = NULL;
-    if (isfinite(value))
-        number = must_have(json_object_new_double_s(strtod(text.text, NULL), text.text));
-    add(parent, key, number);
-}
-
-static void add_seconds(json_object *parent, const char *key, int64_t us) {
-    add_real(parent, key, us == ABSENT ? NAN : (double)us / 1e6);
-}
-
 /* One of a tally's figures, or null if it is empty. */
 static void add_kb(json_object *parent, const char *key, const struct tally *tally, double kb) {
     add_whole(parent, key, tally->count ? llround(fmin(kb, 1e18)) : ABSENT);
-}
-
-static void add_place(json_object *parent, struct place place) {
-    add_text(parent, "file", place.file);
-    add_whole(parent, "line", place.line);
 }
 
 static void add_times(json_object *parent, const struct tally *ms) {
@@ -109,28 +75,28 @@ static void add_longest(json_object *list, const struct summary *s, const struct
     add_text(item, "kind", kind_id(entry->event.kind));
     add_text(item, "cause", names_text(s->log->names, entry->event.name));
     add_text(item, "phase", names_text(s->log->names, phase ? phase->name : NAME_NONE));
-    add_whole(item, "run", run_number(s, entry->run));
-    add_seconds(item, "time_s", entry->time_us);
-    add_place(item, entry_place(entry));
+    add_text(item, "failure", failure_id(entry->event.flags));
+    struct moment moment = entry_moment(entry);
+    add_moment(item, s, &moment);
 }
 
 static void add_pauses(json_object *pauses, const struct summary *s) {
     add_distribution(pauses, &s->pauses);
     add_whole(pauses, "full", s->by_kind[KIND_FULL].ms.count);
-    json_object *kinds = add_list(pauses, "by_kind"), *causes = add_list(pauses, "by_cause");
+    json_object *kinds = add_list(pauses, "by_kind"), *named = add_list(pauses, "by_cause");
     for (enum pause_kind kind = KIND_NONE; kind < KIND_COUNT; kind++)
         add_group(kinds, kind_id(kind), &s->by_kind[kind]);
-    for (name_id cause = NAME_NONE; cause < MAX_NAMES; cause++)
-        add_group(causes, names_text(s->log->names, cause), &s->by_cause[cause]);
+    for (name_id cause = NAME_NONE; cause < s->name_count; cause++)
+        add_group(named, names_text(s->log->names, cause), &s->by_cause[cause]);
     json_object_array_sort(kinds, by_total_time);
-    json_object_array_sort(causes, by_total_time);
+    json_object_array_sort(named, by_total_time);
     json_object *longest = add_list(pauses, "longest");
     for (int i = 0; i < least(s->pauses.ms.count, LONGEST_PAUSES); i++)
         add_longest(longest, s, &s->longest[i]);
 }
 
 static void add_phases(json_object *list, const struct summary *s, const struct tally *by_name) {
-    for (name_id name = NAME_NONE; name < MAX_NAMES; name++) {
+    for (name_id name = NAME_NONE; name < s->name_count; name++) {
         if (by_name[name].count == 0) continue;
         json_object *item = add_object(list, NULL);
         add_text(item, "name", names_text(s->log->names, name));
@@ -139,29 +105,21 @@ static void add_phases(json_object *list, const struct summary *s, const struct 
     json_object_array_sort(list, by_total_time);
 }
 
-static void add_findings(json_object *list, const struct summary *s) {
-    struct findings findings;
-    findings_make(&findings, s);
-    for (const struct finding *f = findings.at; f < findings.at + findings.count; f++) {
+static void add_lost_time(json_object *list, const struct ledger *lost) {
+    for (enum cause cause = CAUSE_NONE; cause < CAUSE_COUNT; cause++) {
+        if (lost->count[cause] == 0) continue;
         json_object *item = add_object(list, NULL);
-        add_text(item, "id", f->diagnosis->id);
-        add_text(item, "title", f->diagnosis->title);
-        add_text(item, "summary", f->summary);
-        json_object *evidence = add_list(item, "evidence");
-        for (size_t i = 0; i < f->evidence_count; i++) {
-            json_object *piece = add_object(evidence, NULL);
-            add_place(piece, f->evidence[i].place);
-            add_text(piece, "text", f->evidence[i].text);
-        }
-        add_text(item, "next_step", f->next_step);
+        add_text(item, "cause", causes[cause].id);
+        add_whole(item, "count", lost->count[cause]);
+        add_real(item, "total_ms", lost->ms[cause]);
     }
-    findings_destroy(&findings);
+    json_object_array_sort(list, by_total_time);
 }
 
 static void add_throughput(json_object *throughput, const struct summary *s) {
     add_real(throughput, "percent", s->throughput_percent);
     if (!s->window) {
-        add(throughput, "worst_window", NULL);
+        add_member(throughput, "worst_window", NULL);
         return;
     }
     json_object *worst = add_object(throughput, "worst_window");
@@ -180,30 +138,52 @@ static json_object *add_amounts(json_object *parent, const char *key, const stru
     return amounts;
 }
 
-static void add_trend(json_object *parent, const struct trend *trend) {
+static void add_trend(json_object *parent, const struct summary *s, const struct trend *trend,
+                      const char *what) {
     add_whole(parent, "samples", (int64_t)trend->count);
-    add_whole(parent, "first_kb", trend->first ? trend->first->kb : ABSENT);
-    add_whole(parent, "last_kb", trend->last ? trend->last->kb : ABSENT);
+    add_whole(parent, "first_kb", trend->count ? trend->first.kb : ABSENT);
+    add_whole(parent, "last_kb", trend->count ? trend->last.kb : ABSENT);
     add_real(parent, "kb_per_hour", trend->kb_per_s * 3600);
     add_real(parent, "seconds_to_full", trend->seconds_left);
+    add_whole(parent, "run", trend->count ? run_number(s, trend->first.run) : ABSENT);
+    add_text(parent, "shape", shape_id(trend->shape));
+    char *sentence = trend_sentence(trend, what);
+    add_text(parent, "summary", sentence);
+    free(sentence);
+    if (isnan(trend->kb_per_s)) {
+        add_member(parent, "line", NULL);
+        return;
+    }
+    json_object *line = add_object(parent, "line");
+    add_seconds(line, "start_s", trend->base.time_us);
+    add_real(line, "start_kb", trend->base_kb);
+    add_seconds(line, "end_s", trend->line_end_us);
+    add_real(line, "end_kb",
+             trend->base_kb +
+                 trend->kb_per_s * (double)(trend->line_end_us - trend->base.time_us) / 1e6);
+}
+
+static void add_heap(json_object *parent, const struct summary *s) {
+    json_object *heap = add_object(parent, "heap");
+    add_kb(heap, "peak_kb", &s->used_kb[SPACE_HEAP], s->used_kb[SPACE_HEAP].max);
+    add_kb(heap, "capacity_kb", &s->capacity_kb,
+           fmax(s->capacity_kb.max, s->used_kb[SPACE_HEAP].max));
+    add_trend(add_object(parent, "live_data"), s, &s->live.heap.trend, "Live data");
 }
 
 static void add_memory(json_object *report, const struct summary *s) {
-    json_object *heap = add_object(report, "heap");
-    add_kb(heap, "peak_kb", &s->used_kb[SPACE_HEAP], s->used_kb[SPACE_HEAP].max);
-    add_kb(heap, "capacity_kb", &s->capacity_kb, s->capacity_kb.max);
+    add_heap(report, s);
     add_real(add_amounts(report, "allocation", &s->allocation.kb), "kb_per_s",
              kb_per_second(&s->allocation));
     add_real(add_amounts(report, "promotion", &s->promotion.kb), "kb_per_s",
              kb_per_second(&s->promotion));
     add_amounts(report, "old_freed", &s->old_freed_kb);
-    add_trend(add_object(report, "live_data"), &s->live);
 
     const struct tally *meta_kb = &s->used_kb[SPACE_META];
     json_object *meta = add_object(report, "metaspace");
     add_kb(meta, "peak_kb", meta_kb, meta_kb->max);
     add_kb(meta, "last_kb", meta_kb, (double)s->last_meta_kb);
-    add_trend(add_object(meta, "after_full"), &s->meta);
+    add_trend(add_object(meta, "after_full"), s, &s->live.classes.trend, "Class metadata");
 }
 
 static void add_survivors(json_object *survivors, const struct summary *s) {
@@ -253,20 +233,53 @@ static void add_cycles(json_object *cycles, const struct summary *s) {
         add_cycle(add_object(list, NULL), s, &s->cycles.all.at[i]);
 }
 
-static void add_run(json_object *item, const struct summary *s, const struct run_summary *run) {
-    const struct stamp *first = &run->first_stamp;
-    add_whole(item, "run", run_number(s, run->run));
-    add_text(item, "collector", collector_id(run->run->jvm.collector));
-    add_text(item, "version", names_text(s->log->names, run->run->jvm.version));
-    add_text(item, "source", names_text(s->log->names, run->run->first->source));
-    add_text(item, "date",
-             first->date_us == ABSENT ? "" : date_label(first->date_us, first->zone_minutes).text);
+/* The summary is of that run alone. */
+static void add_run(json_object *item, const struct summary *s) {
+    const struct run_summary *run = s->runs.at;
+    const struct jvm *jvm = &run->run->jvm;
+    const struct names *names = s->log->names;
+    add_moment(item, s, &(struct moment){run->run, run->first, run->start_us, run->first_stamp});
+    json_object_object_del(item, "time_s");
+    add_text(item, "collector", collector_id(jvm->collector));
+    add_text(item, "version", names_text(names, jvm->version));
+    add_text(item, "source", names_text(names, run->run->first->source));
     add_seconds(item, "start_s", run->start_us);
     add_seconds(item, "end_s", run->end_us);
-    add_place(item, run->first);
+    json_object *flags = add_list(item, "flags");
+    for (size_t i = 0; i < jvm->settings.count; i++) {
+        const struct setting *setting = &jvm->settings.at[i];
+        const char *name = names_text(names, setting->name);
+        add_text(flags, NULL, setting_text(name, setting->is_switch, setting->value).text);
+    }
     json_object *pauses = add_object(item, "pauses");
-    add_times(pauses, &run->pause_ms);
+    add_distribution(pauses, &s->pauses);
     add_whole(pauses, "full", run->full);
+    add_throughput(add_object(item, "throughput"), s);
+    add_heap(item, s);
+}
+
+/* Returns the report's "runs", and adds the findings and the advice, which are made run by run. */
+static json_object *study_runs(json_object *report, const struct summary *s) {
+    json_object *runs = must_have(json_object_new_object());
+    add_whole(runs, "count", (int64_t)s->runs.count);
+    json_object *list = add_list(runs, "list");
+    struct diagnosis diagnosis = {0};
+    for (size_t i = 0; i < s->runs.count; i++) {
+        struct range range = s->range;
+        range.run = (size_t)run_number(s, s->runs.at[i].run);
+        struct summary *own =
+            s->runs.count > 1 ? summarize(s->log, &range, s->symptoms.goal_ms) : NULL;
+        json_object *item = must_have(json_object_new_object());
+        if (i + MAX_LISTED >= s->runs.count) {
+            add_run(item, own ? own : s);
+            add_shared(list, NULL, item);
+        }
+        diagnose_run(&diagnosis, item, own ? own : s);
+        json_object_put(item);
+        if (own) summary_destroy(own);
+    }
+    diagnosis_finish(&diagnosis, report);
+    return runs;
 }
 
 static void add_input(json_object *input, const struct gc_log *log) {
@@ -274,16 +287,31 @@ static void add_input(json_object *input, const struct gc_log *log) {
     for (size_t i = 0; i < log->files.count; i++) add_text(files, NULL, log->files.at[i]);
     add_whole(input, "lines", log->lines);
     add_whole(input, "unknown_lines", log->unknown_lines);
+    add_whole(input, "repeated_lines", log->repeated_lines);
 }
 
-static void add_unreadable(json_object *unreadable, const struct gc_log *log) {
-    add_whole(unreadable, "count", log->unreadable_count);
-    json_object *list = add_list(unreadable, "list");
-    for (int i = 0; i < least(log->unreadable_count, MAX_LISTED_UNREADABLE); i++) {
+static void add_losses(json_object *parent, const struct losses *losses) {
+    add_whole(parent, "count", losses->count);
+    json_object *list = add_list(parent, "list");
+    for (int i = 0; i < least(losses->count, MAX_LISTED_LOSSES); i++) {
         json_object *item = add_object(list, NULL);
-        add_place(item, log->unreadable[i].place);
-        add_text(item, "reason", names_text(log->names, log->unreadable[i].reason));
+        add_place(item, losses->first[i].place);
+        add_text(item, "reason", losses->first[i].reason);
     }
+}
+
+static void add_notes(json_object *notes, const struct summary *s) {
+    if (hides_pauses(s))
+        add_text(notes, NULL,
+                 "This log cannot show ZGC's pauses. To get them and live data, use -Xlog:gc*.");
+    const struct losses *missing = &s->log->missing;
+    if (missing->count == 0) return;
+    char *note = text_of("The log is incomplete in %s, so the figures may be too good: %s at line "
+                         "%" PRId64 "%s.",
+                         COUNTED(missing->count, "place"), missing->first[0].reason,
+                         missing->first[0].place.line, missing->count > 1 ? ", and more" : "");
+    add_text(notes, NULL, note);
+    free(note);
 }
 
 static void add_stops(json_object *report, const struct summary *s) {
@@ -301,7 +329,9 @@ json_object *report_make(const struct summary *s) {
     json_object *report = must_have(json_object_new_object());
     add_text(report, "collector", collector_id(s->collector));
     add_real(report, "seconds", s->seconds);
-    add_findings(add_list(report, "findings"), s);
+    json_object *runs = study_runs(report, s);
+    add_notes(add_list(report, "notes"), s);
+    add_lost_time(add_list(report, "lost_time"), &s->symptoms.lost);
     add_pauses(add_object(report, "pauses"), s);
     add_phases(add_list(report, "phases"), s, s->phase_ms);
     add_phases(add_list(report, "concurrent_phases"), s, s->concurrent_ms);
@@ -310,13 +340,9 @@ json_object *report_make(const struct summary *s) {
     add_survivors(add_object(report, "survivors"), s);
     add_cycles(add_object(report, "cycles"), s);
     add_stops(report, s);
-    json_object *runs = add_object(report, "runs");
-    add_whole(runs, "count", (int64_t)s->runs.count);
-    json_object *list = add_list(runs, "list");
-    for (size_t i = s->runs.count > MAX_LISTED ? s->runs.count - MAX_LISTED : 0; i < s->runs.count;
-         i++)
-        add_run(add_object(list, NULL), s, &s->runs.at[i]);
+    add_member(report, "runs", runs);
     add_input(add_object(report, "input"), s->log);
-    add_unreadable(add_object(report, "unreadable"), s->log);
+    add_losses(add_object(report, "unreadable"), &s->log->unreadable);
+    add_losses(add_object(report, "missing"), &s->log->missing);
     return report;
 }

@@ -16,6 +16,7 @@ json_object *report_make(const struct summary *summary);
 json_object *report_at(json_object *object, const char *path);
 double report_number(json_object *object, const char *path);
 const char *report_text(json_object *object, const char *path);
+json_object *report_item(json_object *object, const char *list, size_t index);
 size_t report_length(json_object *object, const char *path);
 
 /* On one line. Valid until the object is changed or released. */

@@ -1,62 +1,73 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "show/screen.h"
 #include "show/show.h"
 
-enum { COLUMNS = 100, MAX_ROWS = 4 };
+/* These keep the report to one screen. */
+enum { MAX_ROWS = 4, FULLY_TOLD_ROOTS = 2 };
 
 struct screen {
     FILE *out;
     json_object *report;
-    bool names_files;
 };
-
-static json_object *item_at(json_object *object, const char *list, size_t index) {
-    return json_object_array_get_idx(report_at(object, list), index);
-}
 
 #define SIZE_AT(object, path) SIZE(report_number(object, path))
 #define DURATION_AT(object, path) DURATION(report_number(object, path))
 
 static bool has(json_object *object, const char *path) { return report_at(object, path) != NULL; }
 
-/* Prints a paragraph, broken between words, and frees it. */
-static void print_wrapped(FILE *out, int first_indent, int indent, char *paragraph) {
-    for (const char *rest = paragraph; *rest; first_indent = indent) {
-        size_t length = strlen(rest), room = (size_t)(COLUMNS - first_indent);
-        const char *space = length > room ? memrchr(rest, ' ', room + 1) : NULL;
-        if (space) length = (size_t)(space - rest);
-        fprintf(out, "%*s%.*s\n", first_indent, "", (int)length, rest);
-        rest += length + (space != NULL);
+static char *finding_text(const struct screen *screen, json_object *finding, char bullet) {
+    char *text =
+        text_of("%c %s [%s]", bullet, report_text(finding, "/title"), report_text(finding, "/id"));
+    if (report_number(screen->report, "/runs/count") > 1 && !has(finding, "/cause")) {
+        size_t others = report_length(finding, "/runs") - 1;
+        text_append(&text, " ", "in run %s", report_text(finding, "/run"));
+        if (others > 0) text_append(&text, " ", "and %s", COUNTED((int64_t)others, "other"));
     }
-    free(paragraph);
+    text_append(&text, ". ", "%s", report_text(finding, "/summary"));
+    return text;
 }
 
-static char *place_text(const struct screen *screen, json_object *place) {
-    const char *file = screen->names_files ? report_text(place, "/file") : NULL;
-    return text_of("%s%s%s", file ? file : "line ", file ? ":" : "", report_text(place, "/line"));
+static void print_evidence(const struct screen *screen, json_object *finding) {
+    json_object *began = report_at(finding, "/began"), *worst = report_at(finding, "/evidence/0");
+    char *when = moment_text(screen->report, began), *place = place_text(screen->report, worst);
+    char *text = report_number(began, "/line") == report_number(worst, "/line")
+                     ? text_of("At %s", when)
+                     : text_of("Began at %s. At %s", when, place);
+    text_append(&text, ": ", "%s.", report_text(worst, "/text"));
+    print_wrapped(screen->out, 2, 2, text);
+    free(when);
+    free(place);
 }
 
-static void print_finding(const struct screen *screen, json_object *finding) {
-    print_wrapped(screen->out, 0, 2,
-                  text_of("* %s [%s]. %s", report_text(finding, "/title"),
-                          report_text(finding, "/id"), report_text(finding, "/summary")));
-    char *evidence = NULL;
-    size_t length;
-    FILE *line = must_have(open_memstream(&evidence, &length));
-    for (size_t i = 0; i < report_length(finding, "/evidence") && i < WITNESSES; i++) {
-        json_object *piece = item_at(finding, "/evidence", i);
-        char *place = place_text(screen, piece);
-        if (i == 0)
-            fprintf(line, "At %s: %s", place, report_text(piece, "/text"));
-        else
-            fprintf(line, "%s%s", i == 1 ? "; also " : ", ", place);
-        free(place);
+/* A symptom's step is left out where it is its root's. */
+static void print_findings(const struct screen *screen) {
+    const char *roots_step = "";
+    size_t roots = 0;
+    for (size_t i = 0; i < report_length(screen->report, "/findings"); i++) {
+        json_object *finding = report_item(screen->report, "/findings", i);
+        const char *step = report_text(finding, "/next_step");
+        bool is_root = !has(finding, "/cause");
+        char *text = finding_text(screen, finding, is_root ? '*' : '-');
+        if (is_root && ++roots <= FULLY_TOLD_ROOTS) {
+            print_wrapped(screen->out, 0, 2, text);
+            print_evidence(screen, finding);
+            print_wrapped(screen->out, 2, 2, text_of("Next: %s", step));
+        } else {
+            char *place = place_text(screen->report, report_at(finding, "/evidence/0"));
+            text_append(&text, " ", "See %s.", place);
+            if (is_root || strcmp(step, roots_step) != 0) text_append(&text, " ", "Next: %s", step);
+            print_wrapped(screen->out, is_root ? 0 : 2, is_root ? 2 : 4, text);
+            free(place);
+        }
+        if (is_root) roots_step = step;
     }
-    fputc('.', line);
-    fclose(line);
-    print_wrapped(screen->out, 2, 2, must_have(evidence));
-    print_wrapped(screen->out, 2, 2, text_of("Next: %s", report_text(finding, "/next_step")));
+    if (roots == 0) fputs("No findings.\n", screen->out);
+    for (size_t i = 0; i < report_length(screen->report, "/notes"); i++)
+        print_wrapped(
+            screen->out, 0, 2,
+            text_of("Note: %s", report_text(report_item(screen->report, "/notes", i), "")));
 }
 
 static void print_pause_row(FILE *out, const char *name, json_object *group) {
@@ -73,7 +84,7 @@ static void print_pauses(FILE *out, json_object *pauses) {
             "p99", "max");
     if (kinds > 1) print_pause_row(out, "  all", pauses);
     for (size_t i = 0; i < kinds; i++) {
-        json_object *kind = item_at(pauses, "/by_kind", i);
+        json_object *kind = report_item(pauses, "/by_kind", i);
         print_pause_row(out, label_of("  %s", report_text(kind, "/name")).text, kind);
     }
     fputc('\n', out);
@@ -84,7 +95,7 @@ static void print_shares(const struct screen *screen, const char *heading, const
     double total_ms = report_number(screen->report, "/pauses/total_ms");
     int column = 0;
     for (size_t i = 0; i < report_length(screen->report, list) && total_ms > 0; i++) {
-        json_object *item = item_at(screen->report, list, i);
+        json_object *item = report_item(screen->report, list, i);
         const char *name = report_text(item, "/name");
         if (column + (int)strlen(name) + (int)sizeof ", 100%" > COLUMNS) break;
         if (!*name) continue;
@@ -101,7 +112,7 @@ static void print_throughput(const struct screen *screen) {
     fprintf(screen->out, "Throughput  %.3f%%",
             report_number(screen->report, "/throughput/percent"));
     if (window) {
-        char *place = place_text(screen, window);
+        char *place = place_text(screen->report, window);
         fprintf(screen->out, "; %.3f%% in the worst %s s, from %s",
                 report_number(window, "/percent"), report_text(window, "/seconds"), place);
         free(place);
@@ -127,14 +138,15 @@ static void print_heap(FILE *out, json_object *report) {
     fprintf(out, "Heap        at most %s used", SIZE_AT(report, "/heap/peak_kb"));
     if (has(report, "/heap/capacity_kb"))
         fprintf(out, " of %s", SIZE_AT(report, "/heap/capacity_kb"));
-    if (has(report, "/live_data/last_kb"))
-        fprintf(out, "; live data %s", SIZE_AT(report, "/live_data/last_kb"));
-    double slope_kb = report_number(report, "/live_data/kb_per_hour");
-    if (!isnan(slope_kb) && report_number(report, "/seconds") >= 600)
-        fprintf(out, " (%s%s an hour)", slope_kb >= 0 ? "+" : "", SIZE(slope_kb));
     if (has(report, "/metaspace/last_kb"))
         fprintf(out, "; class metadata %s", SIZE_AT(report, "/metaspace/last_kb"));
     fputc('\n', out);
+    if (!has(report, "/live_data/summary")) return;
+    char *text = text_of("%-12s%s", "Live data",
+                         report_text(report, "/live_data/summary") + strlen("Live data "));
+    if (report_number(report, "/runs/count") > 1)
+        text_append(&text, " ", "(Run %s.)", report_text(report, "/live_data/run"));
+    print_wrapped(out, 0, 12, text);
 }
 
 static void print_survivors(FILE *out, json_object *survivors) {
@@ -142,7 +154,7 @@ static void print_survivors(FILE *out, json_object *survivors) {
     fprintf(out, "Survivors   mean threshold %.1f of %s",
             report_number(survivors, "/mean_threshold"), report_text(survivors, "/max_threshold"));
     for (size_t i = 0; i < report_length(survivors, "/ages") && i < MAX_ROWS; i++) {
-        json_object *age = item_at(survivors, "/ages", i);
+        json_object *age = report_item(survivors, "/ages", i);
         fprintf(out, "%s age %s %s", i ? "," : ";", report_text(age, "/age"),
                 SIZE_AT(age, "/mean_kb"));
     }
@@ -165,42 +177,61 @@ static void print_cycles_and_stops(FILE *out, json_object *report) {
                 report_text(report, "/safepoints/count"),
                 DURATION_AT(report, "/safepoints/total_ms"),
                 DURATION_AT(report, "/safepoints/max_ms"));
+    if (report_number(report, "/stalls/count") > 0)
+        fprintf(out, "Stalls      %s, with pacing: %s over all threads, %s at most\n",
+                report_text(report, "/stalls/count"), DURATION_AT(report, "/stalls/total_ms"),
+                DURATION_AT(report, "/stalls/max_ms"));
 }
 
+static void print_run(const struct screen *screen, json_object *run) {
+    char *name = has(run, "/source") ? text_of("%s", report_text(run, "/source"))
+                                     : place_text(screen->report, run);
+    char *ids = joined_text(report_at(run, "/findings"), "/id", ", ");
+    char *text = text_of("Run %-8s%s: %s, %s full, %s at most", report_text(run, "/run"), name,
+                         COUNTED((int64_t)report_number(run, "/pauses/count"), "pause"),
+                         report_text(run, "/pauses/full"), DURATION_AT(run, "/pauses/max_ms"));
+    if (has(run, "/throughput/percent"))
+        text_append(&text, ", ", "%.1f%%", report_number(run, "/throughput/percent"));
+    text_append(&text, "; ", "%s", ids ? ids : "healthy");
+    print_wrapped(screen->out, 0, 12, text);
+    free(name);
+    free(ids);
+}
+
+/* If not all fit, those with findings go first. */
 static void print_runs(const struct screen *screen) {
-    size_t listed = report_length(screen->report, "/runs/list");
-    if (listed < 2) return;
-    for (size_t i = 0; i < listed && i < MAX_ROWS; i++) {
-        json_object *run = item_at(screen->report, "/runs/list", i);
-        char *place = place_text(screen, run);
-        fprintf(screen->out, "Run %-8s%s%s%s from %s: %s pause%s, %s full, %s at most\n",
-                report_text(run, "/run"), report_text(run, "/source"),
-                has(run, "/source") ? ", " : "", report_text(run, "/collector"), place,
-                report_text(run, "/pauses/count"), plural(report_number(run, "/pauses/count")),
-                report_text(run, "/pauses/full"), DURATION_AT(run, "/pauses/max_ms"));
-        free(place);
+    size_t listed = report_length(screen->report, "/runs/list"), printed = 0;
+    for (int pass = 0; pass < 2 && listed > 1; pass++) {
+        for (size_t i = 0; i < listed && printed < MAX_ROWS; i++) {
+            json_object *run = report_item(screen->report, "/runs/list", i);
+            bool goes_first = listed <= MAX_ROWS || report_length(run, "/findings") > 0;
+            if (goes_first != (pass == 0)) continue;
+            print_run(screen, run);
+            printed++;
+        }
     }
     if (listed > MAX_ROWS)
-        fputs("            (--json and --html list the other runs)\n", screen->out);
+        fputs("            (--json and --html list the other runs; --run picks one)\n",
+              screen->out);
 }
 
-static void print_heading(FILE *out, const struct summary *summary, json_object *report) {
-    double pauses = report_number(report, "/pauses/count");
-    double runs = report_number(report, "/runs/count");
-    fprintf(out, "%s: %.0f pause%s, %s full", collector_title(summary->collector), pauses,
-            plural(pauses), report_text(report, "/pauses/full"));
-    if (has(report, "/seconds"))
-        fprintf(out, ", over %s", DURATION(report_number(report, "/seconds") * 1e3));
-    if (runs > 1) fprintf(out, " in %.0f JVM runs", runs);
-    fputs("\n\n", out);
+static void print_input(FILE *out, json_object *report) {
+    double unknown = report_number(report, "/input/unknown_lines");
+    double repeated = report_number(report, "/input/repeated_lines");
+    double unreadable = report_number(report, "/unreadable/count");
+    if (unknown == 0 && repeated == 0 && unreadable == 0) return;
+    fprintf(out, "Input       %s lines: %.0f of no known kind", report_text(report, "/input/lines"),
+            unknown);
+    if (repeated > 0) fprintf(out, ", %.0f delivered twice", repeated);
+    fprintf(out, "; %.0f unreadable record%s\n", unreadable, plural(unreadable));
 }
 
 void show_text(FILE *out, const struct summary *summary, json_object *report) {
-    struct screen screen = {out, report, report_length(report, "/input/files") > 1};
-    print_heading(out, summary, report);
-    size_t findings = report_length(report, "/findings");
-    if (findings == 0) fputs("No findings.\n", out);
-    for (size_t i = 0; i < findings; i++) print_finding(&screen, item_at(report, "/findings", i));
+    (void)summary;
+    struct screen screen = {out, report};
+    print_wrapped(out, 0, 2, heading_text(report));
+    fputc('\n', out);
+    print_findings(&screen);
     print_pauses(out, report_at(report, "/pauses"));
     print_shares(&screen, "Causes", "/pauses/by_cause");
     print_shares(&screen, "Phases", "/phases");
@@ -210,9 +241,6 @@ void show_text(FILE *out, const struct summary *summary, json_object *report) {
     print_survivors(out, report_at(report, "/survivors"));
     print_cycles_and_stops(out, report);
     print_runs(&screen);
-    double unknown = report_number(report, "/input/unknown_lines");
-    double unreadable = report_number(report, "/unreadable/count");
-    if (unknown > 0 || unreadable > 0)
-        fprintf(out, "Input       %s lines: %.0f of no known kind; %.0f unreadable record%s\n",
-                report_text(report, "/input/lines"), unknown, unreadable, plural(unreadable));
+    print_input(out, report);
+    print_advice(out, report);
 }

@@ -1,98 +1,102 @@
 #include "study/advice.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-static const char REFERENCES[] = "Process references in parallel with -XX:+ParallelRefProcEnabled, "
-                                 "and use fewer finalizers and weak references.";
-static const char CARDS[] = "Old objects point to many young ones. Try a larger "
-                            "-XX:G1HeapRegionSize, or -XX:G1RSetUpdatingPauseTimePercent=5.";
-static const char UNLOADING[] = "Class unloading is slow: look for code that keeps making class "
-                                "loaders or interning strings (-verbose:class).";
+#include "study/remedies.h"
 
-static const struct {
-    const char *word, *advice;
-} by_phase[] = {
-    {"Ref Proc", REFERENCES},
-    {"ref-proc", REFERENCES},
-    {"Reference", REFERENCES},
-    {"weak refs", REFERENCES},
-    {"Update RS", CARDS},
-    {"Scan RS", CARDS},
-    {"Heap Roots", CARDS},
-    {"unloading", UNLOADING},
-    {"scrub s", UNLOADING},
-    {"Rescan", "The remark rescans the young generation; empty it first with "
-               "-XX:+CMSScavengeBeforeRemark."},
-    {"Termination", "Workers wait for each other. Set -XX:ParallelGCThreads to the cores that the "
-                    "process really gets, and break up very long linked lists."},
+/* Remedies are chosen for all findings before any is put into words, since a later one can push a
+ * flag further than an earlier one did. */
+struct offer {
+    const struct remedy *remedy;
+    enum finding_id finding;
+    bool is_taken[MAX_CHANGES];
 };
 
-static const char *advice_for_full(enum collector collector) {
-    switch (collector) {
-    case COLLECTOR_CMS:
-    case COLLECTOR_G1:
-    case COLLECTOR_SHENANDOAH:
-        return "This collector should not need full collections: raise -Xmx, so that its cycles "
-               "have the room to finish.";
-    default:
-        return "A full collection takes as long as there is live data. For shorter pauses, use a "
-               "concurrent collector (-XX:+UseG1GC).";
+typedef VECTOR(struct offer) offer_list;
+
+static bool propose(struct plan *plan, const struct situation *now,
+                    const struct change_of_flag *change) {
+    if (change->flag == NO_FLAG || !target_has_flag(&plan->target, change->flag)) return false;
+    int64_t value = change->work_out ? change->work_out(now) : change->value;
+    return plan_propose(plan, change->flag, change->direction, value);
+}
+
+static bool try_remedy(struct plan *plan, const struct situation *now, struct offer *offer) {
+    const struct remedy *remedy = offer->remedy;
+    if (!is_for(remedy->collectors, plan->jvm->collector) ||
+        (remedy->applies && !remedy->applies(now)))
+        return false;
+    if (remedy->changes[0].flag == NO_FLAG) return true;
+    for (int i = 0; i < MAX_CHANGES; i++) {
+        offer->is_taken[i] = propose(plan, now, &remedy->changes[i]);
+        if (!offer->is_taken[0]) return false;
+    }
+    return true;
+}
+
+static void answer(offer_list *offers, struct plan *plan, const struct situation *now,
+                   enum finding_id finding, enum cause cause) {
+    size_t before = offers->count;
+    for (const struct remedy *remedy = remedies; remedy < remedies + remedy_count; remedy++) {
+        struct offer offer = {.remedy = remedy, .finding = finding};
+        if (remedy->cause == cause && !(remedy->is_fallback && offers->count > before) &&
+            try_remedy(plan, now, &offer))
+            PUSH(*offers, offer);
     }
 }
 
-const char *advice_for_long_pause(enum collector collector, const struct event *pause,
-                                  const char *phase) {
-    if (pause->flags & CAUSED_BY_REQUEST && pause->kind == KIND_FULL)
-        return "The longest pause was asked for: see the finding explicit-gc.";
-    for (size_t i = 0; i < COUNT_OF(by_phase); i++)
-        if (strcasestr(phase, by_phase[i].word)) return by_phase[i].advice;
-    if (pause->flags & EVACUATION_FAILED)
-        return "The longest pause ran out of regions: see the finding evacuation-failure.";
-    if (pause->kind == KIND_FULL || pause->kind == KIND_DEGENERATED)
-        return advice_for_full(collector);
-    if (collector == COLLECTOR_CMS && pause->kind == KIND_INITIAL_MARK)
-        return "Mark the roots in parallel with -XX:+CMSParallelInitialMarkEnabled.";
-    if (collector == COLLECTOR_CMS && pause->kind == KIND_REMARK)
-        return "Empty the young generation before each remark with -XX:+CMSScavengeBeforeRemark.";
-    if (pause->kind == KIND_MIXED)
-        return "Spread old regions over more pauses with -XX:G1MixedGCCountTarget=16.";
-    if (collector == COLLECTOR_G1)
-        return "Copy less in each pause: lower -XX:MaxGCPauseMillis, and do not fix the young "
-               "generation's size with -Xmn.";
-    if (collector > COLLECTOR_G1)
-        return "These pauses do little work, so look for a shortage of CPUs, or for very many "
-               "threads (-Xlog:gc*,safepoint).";
-    return "Copy less in each pause with a smaller young generation (-Xmn), or share the work "
-           "among more threads (-XX:ParallelGCThreads).";
+static void put_into_words(struct advice *advice, const struct offer *offer) {
+    struct step *step = &advice->steps[offer->finding];
+    char *flags = NULL;
+    for (int i = 0; i < MAX_CHANGES; i++) {
+        enum flag flag = offer->remedy->changes[i].flag;
+        if (!offer->is_taken[i] || step->sets[flag]) continue;
+        step->sets[flag] = true;
+        text_append(&flags, " ", "%s", flag_text(flag, advice->plan.of[flag].value).text);
+    }
+    if (flags)
+        text_append(&step->text, " ", "%s (%s).", offer->remedy->text, flags);
+    else if (!offer->is_taken[0])
+        text_append(&step->text, " ", "%s.", offer->remedy->text);
+    free(flags);
 }
 
-const char *advice_for_throughput(enum collector collector, bool is_mostly_full) {
-    if (is_mostly_full)
-        return "Most of the time goes to full collections: raise -Xmx to about three times the "
-               "live data.";
-    if (collector == COLLECTOR_G1)
-        return "Let the young generation grow: raise -Xmx or -XX:MaxGCPauseMillis. Or allocate "
-               "less.";
-    if (collector > COLLECTOR_G1) return "Raise -Xmx, or allocate less.";
-    return "Collect less often with a larger young generation (-Xmn), or allocate less.";
+static void offer_smaller_heap(struct advice *advice, const struct situation *now) {
+    int64_t limit = plan_current(&advice->plan, FLAG_MAX_HEAP);
+    if (!plan_propose(&advice->plan, FLAG_MAX_HEAP, DOWN, smaller_heap(now))) return;
+    advice->summary = text_of(
+        "The heap has room to spare: for this load, %s would do instead of %s.",
+        SIZE((double)advice->plan.of[FLAG_MAX_HEAP].value / 1024), SIZE((double)limit / 1024));
 }
 
-const char *advice_for_lateness(enum collector collector, bool is_fragmented) {
-    if (is_fragmented)
-        return "CMS does not compact. Raise -Xmx, promote less (-Xmn), or use -XX:+UseG1GC.";
-    if (collector == COLLECTOR_CMS)
-        return "Start cycles sooner, with -XX:CMSInitiatingOccupancyFraction=60 "
-               "-XX:+UseCMSInitiatingOccupancyOnly, or raise -Xmx.";
-    return "Give the collector more room (-Xmx) or more threads (-XX:ConcGCThreads).";
+void advice_make(struct advice *advice, const struct summary *summary,
+                 const struct findings *findings) {
+    *advice = (struct advice){0};
+    if (summary->runs.count == 0) return;
+    plan_start(&advice->plan, &summary->runs.at[0].run->jvm, summary->log->names);
+    struct situation now = {summary, &advice->plan};
+    offer_list offers = {0};
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->in_order[i];
+        for (size_t j = 0; j < finding->cause_count; j++)
+            answer(&offers, &advice->plan, &now, finding->id, finding->causes[j]);
+    }
+    if (findings->count == 0) offer_smaller_heap(advice, &now);
+    advice->flags = plan_finish(&advice->plan);
+    for (size_t i = 0; i < offers.count; i++) put_into_words(advice, &offers.at[i]);
+    free(offers.at);
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->in_order[i];
+        if (finding->root == finding->id && !advice->steps[finding->id].text)
+            advice->steps[finding->id].text =
+                text_of("%s", "The flags that would help are set already, or would undo other "
+                              "advice here. What is left is to allocate or keep less.");
+    }
 }
 
-const char *advice_for_promotion(enum collector collector) {
-    if (collector == COLLECTOR_G1)
-        return "Let objects die young: raise -XX:MaxGCPauseMillis or -Xmx so that the young "
-               "generation can grow, or try -XX:SurvivorRatio=4.";
-    if (collector == COLLECTOR_PARALLEL)
-        return "Let objects die young: enlarge the young generation (-Xmn), or its survivor "
-               "spaces (-XX:InitialSurvivorRatio=4).";
-    return "Let objects die young: enlarge the young generation (-Xmn), or its survivor spaces "
-           "(-XX:SurvivorRatio=4 -XX:TargetSurvivorRatio=90).";
+void advice_destroy(struct advice *advice) {
+    for (enum finding_id id = 0; id < FINDING_COUNT; id++) free(advice->steps[id].text);
+    for (size_t i = 0; i < advice->flags.count; i++) free(advice->flags.at[i]);
+    free(advice->flags.at);
+    free(advice->summary);
 }

@@ -1,14 +1,22 @@
-/* The next steps that depend on the collector, or on the phase that took the time. */
+/* Answers one run's findings: a next step for each, and one set of flags for all. */
 #ifndef TENURE_ANALYZE_ADVICE_H
 #define TENURE_ANALYZE_ADVICE_H
 
-#include "model/event.h"
+#include "study/findings.h"
+#include "study/plan.h"
 
-/* `phase` is the name of the pause's main phase, or "". */
-const char *advice_for_long_pause(enum collector collector, const struct event *pause,
-                                  const char *phase);
-const char *advice_for_throughput(enum collector collector, bool is_mostly_full);
-const char *advice_for_lateness(enum collector collector, bool is_fragmented);
-const char *advice_for_promotion(enum collector collector);
+struct advice {
+    struct step {
+        char *text; /* NULL for a symptom whose root's step covers it */
+        bool sets[FLAG_COUNT];
+    } steps[FINDING_COUNT];
+    struct plan plan;
+    text_list flags;
+    char *summary; /* of flags that answer no finding, or NULL */
+};
+
+void advice_make(struct advice *advice, const struct summary *summary,
+                 const struct findings *findings);
+void advice_destroy(struct advice *advice);
 
 #endif

@@ -13,7 +13,6 @@ static struct cycle *current(struct cycles *cycles) {
 static void close_cycle(struct cycles *cycles, enum cycle_outcome outcome) {
     if (cycles->stage != NO_CYCLE) current(cycles)->outcome = outcome;
     cycles->stage = NO_CYCLE;
-    cycles->has_sample = false;
 }
 
 static void extend_cycle(struct cycles *cycles, const struct entry *entry) {
@@ -39,49 +38,16 @@ static void open_cycle(struct cycles *cycles, const struct entry *entry) {
     extend_cycle(cycles, entry);
 }
 
-/* Live data must fit in the old generation, unless the collector lets that take the whole heap. */
-static int64_t room_for_live_data(const struct entry *entry) {
-    const struct jvm *jvm = &entry->run->jvm;
-    const struct change *sizes = entry->event.sizes;
-    int64_t heap_kb = greatest(jvm->max_heap_kb, sizes[SPACE_HEAP].capacity_kb);
-    if (jvm->collector < COLLECTOR_G1) heap_kb -= greatest(0, sizes[SPACE_YOUNG].capacity_kb);
-    return heap_kb > 0 ? heap_kb : ABSENT;
-}
-
-static void add_sample(struct cycles *cycles, const struct entry *entry, int64_t kb) {
-    if (kb == ABSENT) return;
-    PUSH(cycles->live, (struct sample){entry->run, entry_place(entry), entry->time_us, kb,
-                                       room_for_live_data(entry)});
-}
-
-/* Each evacuation after G1's cleanup may free more, so the latest replaces the one before. */
-static void improve_sample(struct cycles *cycles, const struct entry *entry) {
-    const struct change *sizes = entry->event.sizes;
-    if (!is_known(&sizes[SPACE_HEAP])) return;
-    cycles->live.count -= cycles->has_sample;
-    int64_t survivors_kb = greatest(0, sizes[SPACE_YOUNG].after_kb);
-    add_sample(cycles, entry, greatest(0, sizes[SPACE_HEAP].after_kb - survivors_kb));
-    cycles->has_sample = true;
-}
-
-static void take_young(struct cycles *cycles, const struct entry *entry) {
+static void take_young(struct cycles *cycles) {
     if (cycles->stage != RECLAIMING) return;
     if (current(cycles)->mixed_pauses > 0 || ++cycles->young_pauses > YOUNG_PAUSES_BEFORE_MIXED)
         close_cycle(cycles, CYCLE_COMPLETED);
-    else
-        improve_sample(cycles, entry);
 }
 
 static void take_pause(struct cycles *cycles, const struct entry *entry) {
     const struct event *pause = &entry->event;
-    if (cycles->is_swept && pause->kind != KIND_FULL)
-        add_sample(cycles, entry, pause->sizes[SPACE_OLD].before_kb);
-    cycles->is_swept = false;
     switch (pause->kind) {
     case KIND_YOUNG_INITIAL_MARK:
-        if (cycles->stage == RECLAIMING && !cycles->has_sample) improve_sample(cycles, entry);
-        open_cycle(cycles, entry);
-        break;
     case KIND_INITIAL_MARK: open_cycle(cycles, entry); break;
     case KIND_REMARK:
     case KIND_CLEANUP:
@@ -89,14 +55,10 @@ static void take_pause(struct cycles *cycles, const struct entry *entry) {
         if (cycles->stage != NO_CYCLE)
             cycles->stage = pause->kind == KIND_REMARK ? REMARKED : RECLAIMING;
         break;
-    case KIND_MIXED:
-        extend_cycle(cycles, entry);
-        if (cycles->stage == RECLAIMING) improve_sample(cycles, entry);
-        break;
-    case KIND_YOUNG: take_young(cycles, entry); break;
+    case KIND_MIXED: extend_cycle(cycles, entry); break;
+    case KIND_YOUNG: take_young(cycles); break;
     case KIND_FULL:
         close_cycle(cycles, cycles->stage == RECLAIMING ? CYCLE_COMPLETED : CYCLE_ABORTED);
-        add_sample(cycles, entry, pause->sizes[SPACE_HEAP].after_kb);
         break;
     default: break;
     }
@@ -105,20 +67,12 @@ static void take_pause(struct cycles *cycles, const struct entry *entry) {
 static void take_concurrent(struct cycles *cycles, const struct entry *entry) {
     const struct event *event = &entry->event;
     extend_cycle(cycles, entry);
-    if (event->flags & ENDS_SWEEP) cycles->is_swept = cycles->stage != NO_CYCLE;
     if (event->flags & ENDS_CYCLE) close_cycle(cycles, CYCLE_COMPLETED);
     if (event->flags & ABORTS_CYCLE) close_cycle(cycles, CYCLE_ABORTED);
-    if (event->flags & LEAVES_LIVE_DATA)
-        add_sample(cycles, entry, event->sizes[SPACE_HEAP].after_kb);
-    if (cycles->is_swept && is_known(&event->sizes[SPACE_OLD])) { /* unified logs say it outright */
-        add_sample(cycles, entry, event->sizes[SPACE_OLD].after_kb);
-        cycles->is_swept = false;
-    }
 }
 
 void cycles_finish(struct cycles *cycles) {
     close_cycle(cycles, cycles->stage == RECLAIMING ? CYCLE_COMPLETED : CYCLE_UNFINISHED);
-    cycles->is_swept = false;
 }
 
 void cycles_take(struct cycles *cycles, const struct entry *entry) {
@@ -128,10 +82,7 @@ void cycles_take(struct cycles *cycles, const struct entry *entry) {
     if (entry->event.type == EVENT_CONCURRENT) take_concurrent(cycles, entry);
 }
 
-void cycles_destroy(struct cycles *cycles) {
-    free(cycles->all.at);
-    free(cycles->live.at);
-}
+void cycles_destroy(struct cycles *cycles) { free(cycles->all.at); }
 
 const char *outcome_id(enum cycle_outcome outcome) {
     return outcome == CYCLE_COMPLETED ? "completed"

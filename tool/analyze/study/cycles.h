@@ -1,8 +1,8 @@
-/* Follows G1's and CMS's cycles, and samples the live data that collections leave behind. */
+/* Follows G1's and CMS's cycles. */
 #ifndef TENURE_ANALYZE_CYCLES_H
 #define TENURE_ANALYZE_CYCLES_H
 
-#include "study/trend.h"
+#include "model/replay.h"
 
 enum cycle_outcome { CYCLE_UNFINISHED, CYCLE_COMPLETED, CYCLE_ABORTED };
 
@@ -18,23 +18,15 @@ struct cycle {
 
 struct cycles {
     VECTOR(struct cycle) all;
-    sample_list live;
 
     const struct run *run;
     enum { NO_CYCLE, MARKING, REMARKED, RECLAIMING } stage; /* of the last in `all` */
-    bool is_swept;    /* CMS has swept, so the next pause shows what that left */
-    bool has_sample;  /* the last in `live` is of this cycle, and a later pause may improve on it */
-    int young_pauses; /* since the cycle's last pause */
+    int young_pauses;                                       /* since the cycle's last pause */
 };
 
 void cycles_take(struct cycles *cycles, const struct entry *entry);
 void cycles_finish(struct cycles *cycles);
 void cycles_destroy(struct cycles *cycles);
 const char *outcome_id(enum cycle_outcome outcome);
-
-/* Whether the collector is still at work on a cycle, so that a full collection would break it. */
-static inline bool cycle_is_running(const struct cycles *cycles, const struct run *run) {
-    return cycles->run == run && (cycles->stage == MARKING || cycles->stage == REMARKED);
-}
 
 #endif

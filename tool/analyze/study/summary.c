@@ -71,16 +71,10 @@ static void take_tenuring(struct summary *summary, const struct event *pause) {
     for (int i = 0; i < MAX_AGE; i++) tally_if_known(&summary->age_bytes[i], pause->age_bytes[i]);
 }
 
-static void take_metaspace(struct summary *summary, const struct entry *entry) {
-    const struct event *pause = &entry->event;
-    int64_t kb = pause->sizes[SPACE_META].after_kb, limit_kb = entry->run->jvm.max_meta_kb;
-    if (kb == ABSENT) return;
-    summary->last_meta_kb = kb;
+static void take_metaspace(struct summary *summary, const struct event *pause) {
+    if (!is_known(&pause->sizes[SPACE_META])) return;
+    summary->last_meta_kb = pause->sizes[SPACE_META].after_kb;
     summary->has_perm_gen |= (pause->flags & HAS_PERM_GEN) != 0;
-    if (pause->kind == KIND_FULL)
-        PUSH(summary->meta_after_full,
-             (struct sample){entry->run, entry_place(entry), entry->time_us, kb,
-                             limit_kb ? limit_kb : ABSENT});
 }
 
 static void take_pause(struct summary *summary, struct run_summary *run,
@@ -95,12 +89,11 @@ static void take_pause(struct summary *summary, struct run_summary *run,
     run->full += pause->kind == KIND_FULL;
     for (int i = 0; i < pause->phase_count; i++)
         tally_add(&summary->phase_ms[pause->phases[i].name], pause->phases[i].us / 1e3);
-    for (int i = 0; i < WINDOWS; i++) window_take(&summary->windows[i], entry);
     tally_if_known(&summary->user_ms, pause->user_ms);
     tally_if_known(&summary->sys_ms, pause->sys_ms);
     tally_if_known(&summary->real_ms, pause->real_ms);
     take_tenuring(summary, pause);
-    take_metaspace(summary, entry);
+    take_metaspace(summary, pause);
 }
 
 static void take_sizes(struct summary *summary, const struct entry *entry) {
@@ -108,7 +101,13 @@ static void take_sizes(struct summary *summary, const struct entry *entry) {
     for (enum space space = SPACE_HEAP; space < SPACE_COUNT; space++)
         tally_if_known(&summary->used_kb[space],
                        greatest(sizes[space].before_kb, sizes[space].after_kb));
-    tally_if_known(&summary->capacity_kb, sizes[SPACE_HEAP].capacity_kb);
+    summary->used_kb[SPACE_HEAP].max =
+        fmax(summary->used_kb[SPACE_HEAP].max, (double)entry->event.peak_kb);
+    /* A pause prints the capacity that it left, which can be less than the heap held before it. */
+    if (sizes[SPACE_HEAP].capacity_kb != ABSENT)
+        tally_add(&summary->capacity_kb,
+                  (double)greatest(sizes[SPACE_HEAP].capacity_kb, sizes[SPACE_HEAP].before_kb));
+    tally_if_known(&summary->young_capacity_kb, sizes[SPACE_YOUNG].capacity_kb);
     tally_if_known(&summary->allocation.kb, entry->allocated_kb);
     tally_if_known(&summary->promotion.kb, entry->promoted_kb);
     tally_if_known(&summary->old_freed_kb, entry->old_freed_kb);
@@ -142,11 +141,19 @@ static struct run_summary *extend_run(struct summary *summary, const struct entr
 
 static void take(struct summary *summary, const struct entry *entry) {
     const struct event *event = &entry->event;
-    symptoms_take(&summary->symptoms, entry, &summary->cycles);
-    if (event->type == EVENT_UNREADABLE) return;
-    cycles_take(&summary->cycles, entry);
+    enum cause cause = symptoms_take(&summary->symptoms, entry, &summary->live);
+    if (event->type == EVENT_UNREADABLE || event->type == EVENT_NOTICE) return;
     struct run_summary *run = extend_run(summary, entry);
-    take_sizes(summary, entry);
+    run->lost_ms += event->type == EVENT_PAUSE ? event_ms(event) : (double)entry->lost_us / 1e3;
+    if (event->type == EVENT_PAUSE || entry->lost_us > 0)
+        for (int i = 0; i < WINDOWS; i++) window_take(&summary->windows[i], entry, cause);
+    if (event->type == EVENT_PAUSE || event->type == EVENT_CONCURRENT) {
+        cycles_take(&summary->cycles, entry);
+        live_take(&summary->live, entry);
+        take_sizes(summary, entry);
+    }
+    if (event->type == EVENT_CONCURRENT)
+        summary->longest_collection_s = fmax(summary->longest_collection_s, event_ms(event) / 1e3);
     if (event->type == EVENT_PAUSE) {
         take_pause(summary, run, entry);
     } else if (event->type == EVENT_SAFEPOINT) {
@@ -169,12 +176,14 @@ static void find_throughput(struct summary *summary) {
         int64_t us = run->end_us - run->start_us;
         longest_us = greatest(longest_us, us);
         summary->seconds += (double)us / 1e6;
-        if (run->pause_ms.count == 1 && run->start_us > 0) continue; /* it times only itself */
+        bool times_only_itself = run->pause_ms.count == 1 && run->start_us > 0;
+        if (times_only_itself) continue;
         timed_seconds += (double)us / 1e6;
-        paused_ms += run->pause_ms.total;
+        paused_ms += run->lost_ms;
     }
     summary->throughput_percent =
         timed_seconds > 0 ? fmax(0, 100 - paused_ms / 10 / timed_seconds) : NAN;
+    if (paused_ms == 0 && hides_pauses(summary)) summary->throughput_percent = NAN;
     if (longest_us == 0) summary->seconds = NAN;
     for (int i = WINDOWS - 1; i >= 0; i--)
         if (summary->windows[i].worst.run && longest_us >= 2 * summary->windows[i].length_us)
@@ -183,10 +192,10 @@ static void find_throughput(struct summary *summary) {
 
 static void find_collector(struct summary *summary) {
     int64_t votes[COLLECTOR_COUNT] = {0};
-    for (size_t i = 0; i < summary->log->runs.count; i++)
+    for (size_t i = 0; i < summary->log->runs.count && summary->runs.count == 0; i++)
         votes[summary->log->runs.at[i].jvm.collector] = 1;
     for (size_t i = 0; i < summary->runs.count; i++)
-        votes[summary->runs.at[i].run->jvm.collector] += summary->runs.at[i].pause_ms.count;
+        votes[summary->runs.at[i].run->jvm.collector] += summary->runs.at[i].pause_ms.count + 1;
     votes[COLLECTOR_UNKNOWN] = 0;
     for (enum collector collector = COLLECTOR_UNKNOWN; collector < COLLECTOR_COUNT; collector++)
         if (votes[collector] > votes[summary->collector]) summary->collector = collector;
@@ -197,6 +206,11 @@ struct summary *summarize(const struct gc_log *log, const struct range *range, i
     summary->log = log;
     summary->range = *range;
     summary->symptoms.goal_ms = goal_ms;
+    summary->symptoms.history.names = log->names;
+    size_t names = (size_t)(summary->name_count = names_count(log->names));
+    summary->by_cause = must_have(calloc(names, sizeof *summary->by_cause));
+    summary->phase_ms = must_have(calloc(names, sizeof *summary->phase_ms));
+    summary->concurrent_ms = must_have(calloc(names, sizeof *summary->concurrent_ms));
     for (int i = 0; i < WINDOWS; i++) summary->windows[i].length_us = window_seconds[i] * 1000000;
 
     key_list keys = {0};
@@ -213,15 +227,25 @@ struct summary *summarize(const struct gc_log *log, const struct range *range, i
     find_throughput(summary);
     find_collector(summary);
     if (summary->promotion.kb.count > 0) summary->promotion.seconds = summary->allocation.seconds;
-    summary->live = find_trend(&summary->cycles.live);
-    summary->meta = find_trend(&summary->meta_after_full);
+    live_finish(&summary->live);
     return summary;
 }
 
+bool hides_pauses(const struct summary *summary) {
+    for (size_t i = 0; i < summary->runs.count; i++) {
+        const struct run_summary *run = &summary->runs.at[i];
+        if (run->run->jvm.collector == COLLECTOR_ZGC && run->pause_ms.count == 0) return true;
+    }
+    return false;
+}
+
 void summary_destroy(struct summary *summary) {
-    for (int i = 0; i < WINDOWS; i++) free(summary->windows[i].pauses.at);
+    for (int i = 0; i < WINDOWS; i++) free(summary->windows[i].stops.at);
     cycles_destroy(&summary->cycles);
-    free(summary->meta_after_full.at);
+    live_destroy(&summary->live);
+    free(summary->by_cause);
+    free(summary->phase_ms);
+    free(summary->concurrent_ms);
     free(summary->runs.at);
     free(summary);
 }

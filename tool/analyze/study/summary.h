@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "study/cycles.h"
 #include "study/symptoms.h"
 #include "study/window.h"
 
@@ -44,6 +45,7 @@ struct run_summary {
     const struct run *run;
     struct tally pause_ms;
     int64_t full;
+    double lost_ms;
     int64_t start_us, end_us;
     struct stamp first_stamp;
     struct place first, last;
@@ -55,10 +57,13 @@ struct summary {
     enum collector collector; /* that of most pauses */
     VECTOR(struct run_summary) runs;
 
-    struct distribution pauses, by_kind[KIND_COUNT], by_cause[MAX_NAMES];
+    struct distribution pauses, by_kind[KIND_COUNT];
+    name_id name_count; /* the length of each array by name */
+    struct distribution *by_cause;
     struct entry longest[LONGEST_PAUSES];
     double top_ms; /* at most TOP_PAUSES pauses are longer than this */
-    struct tally phase_ms[MAX_NAMES], concurrent_ms[MAX_NAMES];
+    struct tally *phase_ms, *concurrent_ms;
+    double longest_collection_s; /* of ZGC or Shenandoah */
     struct tally safepoint_ms, reaching_ms, stall_ms;
     struct tally user_ms, sys_ms, real_ms;
 
@@ -68,21 +73,23 @@ struct summary {
 
     struct rate allocation, promotion;
     struct tally old_freed_kb, young_collected_kb;
-    struct tally used_kb[SPACE_COUNT], capacity_kb;
+    struct tally used_kb[SPACE_COUNT], capacity_kb, young_capacity_kb;
     struct tally threshold, desired_survivor_bytes, age_bytes[MAX_AGE];
     int64_t lowest_threshold, max_threshold;
     bool has_perm_gen;
     int64_t last_meta_kb;
-    sample_list meta_after_full;
 
     struct cycles cycles;
-    struct trend live, meta;
+    struct live live;
     struct symptoms symptoms;
 };
 
 /* `goal_ms` is the longest pause that is acceptable; zero leaves that to the log. */
 struct summary *summarize(const struct gc_log *log, const struct range *range, int64_t goal_ms);
 void summary_destroy(struct summary *summary);
+
+/* Whether some run collected, but at a level of logging that leaves its pauses out. */
+bool hides_pauses(const struct summary *summary);
 
 static inline double kb_per_second(const struct rate *rate) {
     return rate->seconds > 0 ? rate->timed_kb / rate->seconds : NAN;
