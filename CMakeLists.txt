@@ -8,6 +8,7 @@ project(tenure VERSION 0.1.0 LANGUAGES C
 option(TENURE_TOOL "Build the tenure command (needs json-c, libarchive, re2c, dygraphs)" OFF)
 option(TENURE_EXAMPLES "Build the examples" OFF)
 option(TENURE_TESTS "Build the tests (needs cmocka)" OFF)
+option(TENURE_LIBC_TESTS_ONLY "Of the tests, only those that need nothing but libc" OFF)
 option(TENURE_BENCH "Build the benchmarks and their peers (needs libgc, mimalloc)" OFF)
 option(TENURE_FUZZ "Build the libFuzzer targets among the tests (needs Clang)" OFF)
 option(TENURE_WERROR "Treat warnings as errors" OFF)

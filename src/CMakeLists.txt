@@ -7,8 +7,14 @@ target_include_directories(tenure_objects PRIVATE . ../include)
 target_compile_definitions(tenure_objects PRIVATE TN_VERSION="${PROJECT_VERSION}")
 # The collector sees objects as words, whatever types the program gave them.
 target_compile_options(tenure_objects PRIVATE -fno-strict-aliasing -fno-semantic-interposition)
-# Exceptions and thread exits unwind through tn_call_blocking().
-set_source_files_properties(mutator/blocking.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+# Exceptions and thread exits unwind through tn_call_blocking(). Debian's musl-gcc has no unwinder
+# that links, and so no exceptions; and musl's threads exit without unwinding.
+include(CheckCSourceCompiles)
+check_c_source_compiles("void _Unwind_Resume(void *); int main(void) { _Unwind_Resume(0); }"
+                        TENURE_HAS_UNWINDER)
+if(TENURE_HAS_UNWINDER)
+    set_source_files_properties(mutator/blocking.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_compile_options(tenure_objects PRIVATE -mpopcnt)
 endif()

@@ -1,8 +1,11 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET GLOBAL cmocka)
-
 # One folder for each area under test.
-file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
+if(TENURE_LIBC_TESTS_ONLY)
+    set(areas guest/CMakeLists.txt model/CMakeLists.txt scheme/CMakeLists.txt)
+else()
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET GLOBAL cmocka)
+    file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
+endif()
 foreach(list_file IN LISTS areas)
     cmake_path(GET list_file PARENT_PATH folder)
     add_subdirectory(${folder})

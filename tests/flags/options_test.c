@@ -119,6 +119,75 @@ TEST(a_flag_without_effect_warns) {
     assert_warning("-XX:+UseSerialGC -XX:+VerifyDuringGC", "no effect with Serial");
 }
 
+/* Writes the flag as it would be given, with the value that it has. */
+static void write_given(char *text, size_t size, const char *before, const tn_flag *flag) {
+    if (flag->type == TN_BOOL_FLAG)
+        snprintf(text, size, "%s -XX:%c%s", before, flag->number ? '+' : '-', flag->name);
+    else if (flag->type == TN_SIGNED_FLAG)
+        snprintf(text, size, "%s -XX:%s=%lld", before, flag->name, (long long)flag->signed_number);
+    else if (flag->type == TN_REAL_FLAG)
+        snprintf(text, size, "%s -XX:%s=%f", before, flag->name, flag->real);
+    else
+        snprintf(text, size, "%s -XX:%s=%llu", before, flag->name,
+                 (unsigned long long)flag->number);
+}
+
+TEST(every_flag_warns_exactly_where_the_table_gives_it_no_effect) {
+    static const char *const collectors[] = {"Serial", "ParNew", "Parallel", "ConcMarkSweep", "G1"};
+    for (size_t i = 0; i < TN_COUNT_OF(collectors); i++) {
+        char before[128], options[256], warning[128];
+        snprintf(before, sizeof before,
+                 "-XX:+UnlockExperimentalVMOptions -XX:MaxGCPauseMillis=200 -XX:+Use%sGC",
+                 collectors[i]);
+        tn_flags *defaults = accepted(before);
+        for (enum tn_flag_id id = 0; id < TN_FLAG_COUNT; id++) {
+            tn_flag flag = tn_flag_read(defaults, id);
+            write_given(options, sizeof options, before, &flag);
+            snprintf(warning, sizeof warning, "%s has no effect", flag.name);
+            tn_flags *flags = accepted(options);
+            bool warns = false;
+            for (size_t n = 0; n < flags->warning_count; n++)
+                warns |= !strncmp(flags->warnings[n], warning, strlen(warning));
+            if (warns == (tn_flag_specs[id].scope >> i & 1)) fail_msg("%s", options);
+            tn_flags_free(flags);
+        }
+        tn_flags_free(defaults);
+    }
+}
+
+TEST(a_newer_jvms_command_line_runs) {
+    static const char *const idle[] = {"-XX:+UseCompactObjectHeaders",
+                                       "-XX:+AlwaysActAsServerClassMachine",
+                                       "-XX:NativeMemoryTracking=summary",
+                                       "-XX:-UseZGC",
+                                       "-XX:TieredStopAtLevel=1",
+                                       "-XX:StartFlightRecording:filename=a.jfr",
+                                       "-Xshare:off",
+                                       "--add-opens=java.base/java.lang=ALL-UNNAMED",
+                                       "--add-opens java.base/java.lang=ALL-UNNAMED",
+                                       "-cp"};
+    for (size_t i = 0; i < TN_COUNT_OF(idle); i++)
+        assert_warning(idle[i], "has no effect in Tenure");
+    assert_warning("-Dpassword=secret", "-Dpassword has no effect");
+    assert_refused("-XX:+TieredCompilation app.jar", "unknown flag app.jar");
+    assert_refused("-XX:+UseSuperWor", "unknown flag");
+
+    ASSERT_FLAG("-Xmx0x4000000", MaxHeapSize, 64 * TN_MB);
+    ASSERT_FLAG("-XX:MaxHeapSize=0X1eM", MaxHeapSize, 30 * TN_MB);
+    assert_refused("-Xmx0x", "whole number");
+    assert_refused("-Xmx1e", "whole number");
+    assert_refused("-Xmx0x10000000000000000", "whole number");
+}
+
+TEST(a_missing_collector_is_refused_with_advice) {
+    assert_refused("-XX:+UseZGC -XX:+ZGenerational", "use -XX:+UseG1GC");
+    assert_refused("-XX:+UseShenandoahGC", "-XX:+UseShenandoahGC: Tenure has no such collector");
+    assert_refused("-XX:+UseEpsilonGC", "use -XX:+UseSerialGC");
+    ASSERT_FLAG("-XX:+UseZGC -XX:-UseZGC", collector, TN_G1);
+    setenv("TENURE_OPTIONS", "-XX:+UseSerialGC", 1);
+    ASSERT_FLAG("-XX:+UseZGC", collector, TN_SERIAL);
+}
+
 TEST(a_given_thread_count_binds) {
     ASSERT_FLAG("", UseDynamicNumberOfGCThreads, true);
     ASSERT_FLAG("-XX:ParallelGCThreads=7", UseDynamicNumberOfGCThreads, false);
@@ -193,6 +262,9 @@ int main(void) {
         CASE(refusals_name_the_cause),
         CASE(compressed_references_bind_the_flags),
         CASE(a_flag_without_effect_warns),
+        CASE(every_flag_warns_exactly_where_the_table_gives_it_no_effect),
+        CASE(a_newer_jvms_command_line_runs),
+        CASE(a_missing_collector_is_refused_with_advice),
         CASE(a_given_thread_count_binds),
         CASE(log_options_are_kept_whole),
         CASE(a_flag_tells_its_origin),

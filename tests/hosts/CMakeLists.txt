@@ -16,6 +16,10 @@ add_host(dlopen dlopen.c $<TARGET_FILE:tenure_shared>)
 target_link_libraries(dlopen_host PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 add_dependencies(dlopen_host tenure_shared)
 
+add_host(unload unload.c $<TARGET_FILE:tenure_shared>)
+target_link_libraries(unload_host PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+add_dependencies(unload_host tenure_shared)
+
 add_library(frozen_layout OBJECT layout.c)
 target_link_libraries(frozen_layout PRIVATE tenure::static)
 
