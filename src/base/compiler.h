@@ -10,6 +10,7 @@
 #define TN_ALWAYS_INLINE inline __attribute__((always_inline))
 #define TN_NOINLINE __attribute__((noinline))
 #define TN_COLD __attribute__((cold, noinline))
+#define TN_UNSANITIZED __attribute__((no_sanitize("address", "thread")))
 #define TN_IF_LINKED __attribute__((weak, visibility("default")))
 #define TN_PRINTF(format_index) __attribute__((format(printf, (format_index), (format_index) + 1)))
 

@@ -122,10 +122,14 @@ struct stack_copy {
     size_t count, capacity;
 };
 
-static void copy_word(void *context, uintptr_t word) {
+TN_UNSANITIZED static void copy_range(void *context, const volatile uintptr_t *low,
+                                      const uintptr_t *high) {
     struct stack_copy *copy = context;
-    if (copy->count < copy->capacity) copy->words[copy->count] = word;
-    copy->count++;
+    size_t start = copy->count, count = ((uintptr_t)high - (uintptr_t)low) / TN_WORD;
+    copy->count += count;
+    if (copy->count > copy->capacity) return;
+    uintptr_t *to = copy->words + start;
+    for (size_t i = 0; i < count; i++) to[i] = low[i];
 }
 
 /* The thread goes on using its stack, and may move its only pointer to an object from there into a
@@ -138,7 +142,7 @@ static void copy_stack(void *argument) {
     while (copy.count > copy.capacity) { /* again, if some locals were not on the stack */
         free(copy.words);
         copy = (struct stack_copy){tn_calloc(m->world->probes, copy.count, TN_WORD), 0, copy.count};
-        if (copy.words) tn_os_each_local(locals, copy_word, &copy);
+        if (copy.words) tn_os_each_range(locals, copy_range, &copy);
     }
     errno = saved_errno;
     if (copy.words)

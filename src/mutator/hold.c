@@ -66,9 +66,12 @@ static bool awaits_nobody(struct tn_world *world) {
 }
 
 void tn_world_await_hold(struct tn_world *world, const struct tn_mutator *self) {
+    /* A callback, or a crash handler, would be waiting for itself. */
+    bool waits =
+        self ? !self->has_stopped_world : !tn_own_threads_include_caller(&world->own_threads);
     tn_lock(&world->lock);
-    if (!self || !self->has_stopped_world) await_locked(world, is_not_pausing, LIBRARY_PATIENCE_NS);
-    if (!world->is_stopped) {
+    if (waits) await_locked(world, is_not_pausing, LIBRARY_PATIENCE_NS);
+    if (waits && !world->is_stopped) {
         await_locked(world, awaits_nobody, PROGRAM_PATIENCE_NS);
         await_locked(world, awaits_no_collector, LIBRARY_PATIENCE_NS);
     }

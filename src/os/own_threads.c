@@ -98,6 +98,16 @@ void tn_own_threads_start_missed(struct tn_own_threads *group) {
         start_missed(group);
 }
 
+bool tn_own_threads_include_caller(struct tn_own_threads *group) {
+    bool includes = false;
+    EACH_THREAD (thread, group) {
+        tn_lock(thread->lock);
+        includes |= thread->is_at_work && pthread_equal(thread->id, pthread_self());
+        tn_unlock(thread->lock);
+    }
+    return includes;
+}
+
 void tn_own_threads_forget(struct tn_own_threads *group) {
     group->settings.model_id = tn_host_thread_id();
     EACH_THREAD (thread, group) {

@@ -63,6 +63,8 @@ void tn_own_threads_recall(struct tn_own_threads *group);
 /* Does nothing while they are dismissed. */
 void tn_own_threads_start_missed(struct tn_own_threads *group);
 
+bool tn_own_threads_include_caller(struct tn_own_threads *group);
+
 /* In the child of a fork, where they are gone. */
 void tn_own_threads_forget(struct tn_own_threads *group);
 

@@ -74,26 +74,15 @@ struct tn_locals tn_os_locals(const struct tn_c_stack *stack, const void *frame)
     return locals;
 }
 
-/* A stack has padding that a sanitizer guards, and plain data that a blocked thread may be
- * writing. Neither holds a pointer that counts. */
-__attribute__((no_sanitize("address", "thread"))) static uintptr_t
-peek(const volatile uintptr_t *word) {
-    return *word;
-}
-
-static void each_word(const uintptr_t *low, const uintptr_t *high,
-                      void (*visit)(void *context, uintptr_t word), void *context) {
-    for (; low < high; low++) visit(context, peek(low));
-}
-
-void tn_os_each_local(const struct tn_locals *locals, void (*visit)(void *context, uintptr_t word),
-                      void *context) {
-    each_word(locals->low, locals->high, visit, context);
-    each_word(locals->unsafe_low, locals->unsafe_high, visit, context);
+TN_UNSANITIZED void tn_os_each_range(const struct tn_locals *locals, tn_locals_fn *visit,
+                                     void *context) {
+    visit(context, locals->low, locals->high);
+    visit(context, locals->unsafe_low, locals->unsafe_high);
+    if (!locals->fake_stack) return;
     /* A function keeps the address of its fake frame in its real one. */
-    for (const uintptr_t *word = locals->low; locals->fake_stack && word < locals->high; word++) {
+    for (const volatile uintptr_t *word = locals->low; word < locals->high; word++) {
         void *low, *high;
-        if (__asan_addr_is_in_fake_stack(locals->fake_stack, (void *)peek(word), &low, &high))
-            each_word(low, high, visit, context);
+        if (__asan_addr_is_in_fake_stack(locals->fake_stack, (void *)*word, &low, &high))
+            visit(context, low, high);
     }
 }

@@ -29,8 +29,11 @@ struct tn_locals {
 /* On the thread that they belong to. */
 struct tn_locals tn_os_locals(const struct tn_c_stack *stack, const void *frame);
 
-/* Visits their words, some perhaps twice. Any thread may, until the function returns. */
-void tn_os_each_local(const struct tn_locals *locals, void (*visit)(void *context, uintptr_t word),
-                      void *context);
+/* Visits the ranges that hold them, some perhaps twice. Any thread may, until that function
+ * returns. The ranges have padding that a sanitizer guards, and plain data that a blocked thread
+ * may be writing. Neither holds a pointer that counts, so read them in a TN_UNSANITIZED function.
+ */
+typedef void tn_locals_fn(void *context, const volatile uintptr_t *low, const uintptr_t *high);
+void tn_os_each_range(const struct tn_locals *locals, tn_locals_fn *visit, void *context);
 
 #endif

@@ -21,4 +21,7 @@ add_test(NAME flags.docs_are_current
 if(TENURE_TOOL)
     add_test(NAME flags.command
              COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh $<TARGET_FILE:tenure_tool>)
+    add_test(NAME flags.jdk25
+             COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/jdk25_test.sh $<TARGET_FILE:tenure_tool>)
+    set_tests_properties(flags.jdk25 PROPERTIES SKIP_RETURN_CODE 77)
 endif()

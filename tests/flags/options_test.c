@@ -1,4 +1,5 @@
 /* Sources of flags, messages, and the public view. */
+#include "flags/table.h"
 #include "support.h"
 
 static void assert_config_refused(tn_config config, const char *message) {

@@ -61,3 +61,5 @@ for workload in queue cache2; do
     has err "^tenure run: $workload: OutOfMemoryError"
     lacks out checksum
 done
+"$tenure" run queue --size small -XX:+UseSerialGC -Xmx4m >both 2>&1 || true
+[[ $(grep -o OutOfMemoryError both | wc -l) == 1 ]] || fail "the error is not told exactly once"
