@@ -73,7 +73,10 @@ typedef enum tn_collection {
 TN_API void tn_collect(tn_thread *t, tn_collection what);
 
 /* Call tn_fork_prepare(), then fork(), then one of the other two, with no other call into this heap
- * in between. In the child, `t` is the only attached thread. tn_fork_prepare() may collect. */
+ * in between. In the child, `t` is the only attached thread. tn_fork_prepare() may collect.
+ *
+ * A fork() without these collects nothing, and waits only briefly for the other attached threads.
+ * If one does not stop, the child aborts at its first use of the heap. */
 TN_API void tn_fork_prepare(tn_thread *t);
 TN_API void tn_fork_parent(tn_thread *t);
 TN_API void tn_fork_child(tn_thread *t);

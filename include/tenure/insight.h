@@ -53,7 +53,8 @@ typedef void tn_listener_fn(void *context, const tn_event *event);
 TN_API void tn_set_listener(tn_heap *heap, tn_listener_fn *listener, void *context);
 
 /* Runs on the calling thread while the others are stopped. It may read objects and put them in
- * roots, but call nothing that may collect. Returning false ends the walk. */
+ * roots, but call nothing that may collect. What it makes with tn_try_alloc() may be visited too.
+ * Returning false ends the walk. */
 typedef bool tn_walk_fn(void *context, void *object);
 
 /* Visits every object that no collection has yet found dead; collect first to see only live ones.

@@ -1,4 +1,8 @@
-/* Threads. A collection waits for every attached thread to allocate, poll or block. */
+/* Threads. A collection waits for every attached thread to allocate, poll or block. No call of the
+ * library is a cancellation point.
+ *
+ * While a thread waits in a call on one heap, its other heaps may collect. They keep in place what
+ * its local variables point to. */
 #ifndef TENURE_THREAD_H
 #define TENURE_THREAD_H
 

@@ -27,5 +27,7 @@ void tn_os_exit(const struct tn_thread_settings *settings, int status) {
     pthread_t flusher;
     if (tn_os_start_thread(settings, &flusher, "tenure-exit", flush_all_streams, NULL))
         pthread_timedjoin_np(flusher, NULL, &deadline);
+    else
+        flush_all_streams(NULL);
     _exit(status);
 }
