@@ -5,7 +5,7 @@ endif()
 project(tenure VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "HotSpot's garbage collectors as a C library")
 
-option(TENURE_TOOL "Build the tenure command (needs json-c, libarchive, re2c, dygraphs)" OFF)
+option(TENURE_TOOL "Build the tenure command (needs json-c, libarchive, zlib, re2c)" OFF)
 option(TENURE_EXAMPLES "Build the examples" OFF)
 option(TENURE_TESTS "Build the tests (needs cmocka)" OFF)
 option(TENURE_LIBC_TESTS_ONLY "Of the tests, only those that need nothing but libc" OFF)

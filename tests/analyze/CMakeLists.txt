@@ -16,7 +16,7 @@ foreach(name records mangled figures findings)
     add_test(NAME analyze.${name} COMMAND analyze_${name}_test)
 endforeach()
 
-foreach(name command browser corpus)
+foreach(name command corpus)
     add_test(NAME analyze.${name}
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:tenure_tool>
                      ${TENURE_GC_LOGS})

@@ -183,7 +183,8 @@ static void explain_other(const struct explainer *explainer) {
 }
 
 static void explain_cycle(FILE *out, const struct cycle *cycle) {
-    fprintf(out, "The cycle that began at line %" PRId64 " ends here, %s", cycle->first.line,
+    fprintf(out, "The cycle that %s at line %" PRId64 " ends here, %s",
+            cycle->is_partial ? "was under way" : "began", cycle->first.line,
             outcome_id(cycle->outcome));
     if (cycle->start_us != ABSENT)
         fprintf(out, " after %s", DURATION((double)(cycle->end_us - cycle->start_us) / 1e3));
@@ -213,6 +214,10 @@ void show_explanation(FILE *out, const struct summary *summary) {
         fputs(": ", out);
         (entry->event.type == EVENT_PAUSE ? explain_pause : explain_other)(&explainer);
 
+        /* ZGC's cycles overlap, and each ends with a line that has just said all this. */
+        while (cycles_told < summary->cycles.all.count &&
+               summary->cycles.all.at[cycles_told].run->jvm.collector == COLLECTOR_ZGC)
+            cycles_told++;
         if (cycles_told == summary->cycles.all.count) continue;
         const struct cycle *cycle = &summary->cycles.all.at[cycles_told];
         if (cycle->last.file == file && cycle->last.line == entry->event.line) {

@@ -1,223 +1,194 @@
-/* Fills in the page (page/) with the report and the series for its charts.
+/* Fills in the page (page/) with one log, or two to compare.
  *
- * A long log is thinned out by buckets of consecutive events. From each, the charts keep the
- * longest pause of each kind and the extremes of the heap; the longest pauses of all are kept
- * regardless. */
+ * The page holds the JSON report and every event, so that it can work out the figures of any range.
+ * To stay small enough to send, a long log gives up, in this order: the text of its shorter events,
+ * their details, the last digits of durations and sizes, and its shorter safepoints and concurrent
+ * phases. It never gives up a pause or a stall. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "show/html_parts.h"
 #include "show/show.h"
 
-extern const char report_page_text[]; /* made by CMakeLists.txt */
+extern const char report_page_text[]; /* made by embed_page.cmake */
 static const char DATA_MARK[] = "{\"data\": \"goes here\"}";
 
-enum { BUCKETS = 3000, RATE_BUCKETS = 400 };
-
-/* Each series is a JSON list of rows. A row starts with its run's number and its time in seconds,
- * or in a log without times its line. */
-struct series {
-    FILE *out;
-    const struct summary *summary;
-    bool has_rows;
+enum {
+    DATA_BYTES = 9700000,  /* with the scripts, under 10 MB */
+    SPARED_BYTES = 400000, /* for the details and the text that are always kept */
+    MAX_EXACT_EVENTS = 400000,
+    MAX_DETAILED_EVENTS = 400000,
 };
+static const double SHRINK = 0.9; /* aim below the room: longer events often take more of it */
+
+static double bytes_of(json_object *object) { return (double)strlen(report_json(object)); }
+
+static int64_t unit_for(const struct summary *summary, double steps) {
+    int64_t unit_kb = 1;
+    while ((double)unit_kb * 2 * steps <= summary->used_kb[SPACE_HEAP].max) unit_kb *= 2;
+    return unit_kb;
+}
+
+/* Returns the share of minor events that there was room for. */
+static double put_events(json_object *data, const struct ranking *ranking, double room) {
+    const struct summary *summary = ranking->summary;
+    const struct precision ladder[] = {{1, 1, 1},
+                                       {1000, 1, 1},
+                                       {1000, unit_for(summary, 2048), 1},
+                                       {1000, unit_for(summary, 256), 1},
+                                       {1000, unit_for(summary, 256), 0}};
+    for (size_t i = ranking->ranks.count > MAX_EXACT_EVENTS;; i++) {
+        json_object *events = add_member(data, "events", pack_events(ranking, &ladder[i]));
+        if (bytes_of(events) <= room || i + 1 == COUNT_OF(ladder)) return ladder[i].minor_share;
+    }
+}
+
+/* Below a thousandth, hardly more is kept than at zero. */
+static double shrunk(double share, double bytes, double room) {
+    share *= SHRINK * room / bytes;
+    return share < 0.001 ? 0 : share;
+}
+
+/* Returns the share of events that there was room for. */
+static double put_details(json_object *data, const struct ranking *ranking, double minor_share,
+                          double room) {
+    double share = fmin(1, MAX_DETAILED_EVENTS / ((double)ranking->ranks.count + 1));
+    for (;;) {
+        double bytes =
+            bytes_of(add_member(data, "details", pack_details(ranking, minor_share, share)));
+        if (bytes <= room || share == 0) return share;
+        share = shrunk(share, bytes, room);
+    }
+}
+
+static void put_lines(json_object *data, const struct ranking *ranking, double minor_share,
+                      double share, double room) {
+    json_object *lines;
+    double bytes;
+    while (!(lines = pack_lines(ranking, minor_share, share, share > 0 ? room : INFINITY, &bytes)))
+        share = shrunk(share, bytes, room);
+    add_member(data, "lines", lines);
+}
+
+static void put_names(json_object *list, const struct names *names) {
+    for (name_id name = NAME_NONE; name < names_count(names); name++)
+        add_member(list, NULL, must_have(json_object_new_string(names_text(names, name))));
+}
+
+static void put_bound(json_object *data, const char *key, const struct bound *bound) {
+    if (bound->clock == BOUND_NONE) return;
+    struct label date = date_label(bound->us, 0);
+    char *zone = strchr(date.text, '+');
+    if (zone && bound->clock == BOUND_LOCAL_DATE) *zone = '\0';
+    struct label uptime = label_of("%.15g s", (double)bound->us / 1e6);
+    add_text(data, key, bound->clock == BOUND_ELAPSED ? uptime.text : date.text);
+}
+
+static json_object *pack_runs(const struct summary *summary) {
+    static const struct column columns[] = {{"run", AS_STEPS},  {"startUs", AS_IS},
+                                            {"endUs", AS_IS},   {"source", AS_IS},
+                                            {"version", AS_IS}, {"collector", AS_IS}};
+    struct table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < summary->runs.count; i++) {
+        const struct run_summary *run = &summary->runs.at[i];
+        table_add_row(table, (int64_t[]){run_number(summary, run->run), cell_of(run->start_us),
+                                         cell_of(run->end_us), run->run->first->source,
+                                         run->run->jvm.version, run->run->jvm.collector});
+    }
+    return table_finish(table);
+}
+
+static json_object *pack_cycles(const struct summary *summary) {
+    static const struct column columns[] = {
+        {"run", AS_STEPS},      {"file", AS_STEPS},    {"line", AS_STEPS}, {"lastFile", AS_STEPS},
+        {"lines", AS_IS},       {"startUs", AS_STEPS}, {"us", AS_IS},      {"pauses", AS_IS},
+        {"mixedPauses", AS_IS}, {"pauseUs", AS_IS},    {"outcome", AS_IS}, {"isPartial", AS_IS},
+        {"gcId", AS_STEPS}};
+    struct table *table = table_create(columns, COUNT_OF(columns));
+    int64_t file = 0;
+    for (size_t i = 0; i < summary->cycles.all.count; i++) {
+        const struct cycle *cycle = &summary->cycles.all.at[i];
+        file = file_number(summary->log, cycle->first.file, file);
+        table_add_row(
+            table, (int64_t[]){run_number(summary, cycle->run), file, cycle->first.line,
+                               file_number(summary->log, cycle->last.file, file),
+                               cycle->last.line - cycle->first.line, cell_of(cycle->start_us),
+                               cycle->start_us == ABSENT ? EMPTY : cycle->end_us - cycle->start_us,
+                               cycle->pauses, cycle->mixed_pauses, llround(cycle->pause_ms * 1000),
+                               cycle->outcome, cycle->is_partial, cell_of(cycle->gc_id)});
+    }
+    return table_finish(table);
+}
+
+static json_object *pack_live_data(const struct summary *summary) {
+    static const struct column columns[] = {{"run", AS_STEPS},
+                                            {"file", AS_STEPS},
+                                            {"line", AS_STEPS},
+                                            {"timeUs", AS_STEPS},
+                                            {"kb", AS_STEPS}};
+    struct table *table = table_create(columns, COUNT_OF(columns));
+    const sample_list *samples = &summary->live.heap.samples;
+    int64_t file = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        const struct sample *sample = &samples->at[i];
+        file = file_number(summary->log, sample->place.file, file);
+        table_add_row(table, (int64_t[]){run_number(summary, sample->run), file, sample->place.line,
+                                         cell_of(sample->time_us), sample->kb});
+    }
+    return table_finish(table);
+}
+
+static json_object *describe_log(const struct summary *summary, json_object *report, double room) {
+    json_object *data = must_have(json_object_new_object());
+    add_shared(data, "report", report);
+    add_text(data, "collector", collector_title(summary->collector));
+    put_bound(data, "from", &summary->range.from);
+    put_bound(data, "to", &summary->range.to);
+    if (summary->range.run) add_whole(data, "run", (int64_t)summary->range.run);
+    put_names(add_list(data, "names"), summary->log->names);
+    json_object *collectors = add_list(data, "collectors");
+    for (enum collector collector = COLLECTOR_UNKNOWN; collector < COLLECTOR_COUNT; collector++)
+        add_text(collectors, NULL, collector_title(collector));
+    add_member(data, "runs", pack_runs(summary));
+    add_member(data, "cycles", pack_cycles(summary));
+    add_member(data, "live", pack_live_data(summary));
+
+    struct ranking ranking;
+    ranking_make(&ranking, summary, report);
+    double minor_share = put_events(data, &ranking, room - SPARED_BYTES - bytes_of(data));
+    double share = put_details(data, &ranking, minor_share, (room - bytes_of(data)) / 2);
+    put_lines(data, &ranking, minor_share, share, room - bytes_of(data));
+    ranking_destroy(&ranking);
+    return data;
+}
 
 /* `<` is escaped so that no text from a log can end the script element that holds the JSON. */
-static void put_json(FILE *out, json_object *object) {
-    for (const char *at = report_json(object); *at; at++) {
-        if (*at == '<')
-            fputs("\\u003c", out);
-        else
-            fputc(*at, out);
+static void write_json(FILE *out, json_object *object) {
+    for (const char *at = report_json(object); *at;) {
+        size_t plain = strcspn(at, "<");
+        fwrite(at, 1, plain, out);
+        at += plain;
+        for (; *at == '<'; at++) fputs("\\u003c", out);
     }
 }
 
-static void put_row(struct series *series, const struct run *run, const double *values,
-                    size_t count) {
-    fprintf(series->out, "%s[%d", series->has_rows ? ",\n" : "", run_number(series->summary, run));
-    for (size_t i = 0; i < count; i++) {
-        if (isfinite(values[i]))
-            fprintf(series->out, ",%.12g", values[i]);
-        else
-            fputs(",null", series->out);
-    }
-    fputc(']', series->out);
-    series->has_rows = true;
-}
-#define PUT_ROW(series, run, ...) \
-    put_row(series, run, (double[]){__VA_ARGS__}, COUNT_OF(((double[]){__VA_ARGS__})))
-
-static double known(int64_t value) { return value == ABSENT ? NAN : (double)value; }
-
-static double x_of(int64_t time_us, struct place place) {
-    return time_us == ABSENT ? (double)place.line : (double)time_us / 1e6;
-}
-
-static double entry_x(const struct entry *entry) {
-    return x_of(entry->time_us, entry_place(entry));
-}
-
-/* Hands out the entries that a series wants, and says where its buckets end. */
-struct buckets {
-    struct replay replay;
-    const struct entry *entry; /* the next to be taken, or NULL */
-    bool (*wants)(const struct entry *entry);
-    int64_t size, taken;
-    const struct run *run; /* of the current bucket */
-};
-
-static void advance(struct buckets *buckets) {
-    do buckets->entry = replay_next(&buckets->replay);
-    while (buckets->entry && !buckets->wants(buckets->entry));
-}
-
-static void start_buckets(struct buckets *buckets, const struct summary *summary,
-                          bool (*wants)(const struct entry *), int64_t entries, int64_t count) {
-    *buckets = (struct buckets){.wants = wants, .size = entries / count + 1};
-    replay_start(&buckets->replay, summary->log, &summary->range);
-    advance(buckets);
-}
-
-static bool next_bucket(struct buckets *buckets) {
-    buckets->taken = 0;
-    buckets->run = buckets->entry ? buckets->entry->run : NULL;
-    return buckets->entry != NULL;
-}
-
-static const struct entry *next_in_bucket(struct buckets *buckets) {
-    if (buckets->taken > 0) advance(buckets);
-    if (!buckets->entry || buckets->entry->run != buckets->run) return NULL;
-    return buckets->taken++ < buckets->size ? buckets->entry : NULL;
-}
-
-static bool is_pause(const struct entry *entry) { return entry->event.type == EVENT_PAUSE; }
-static bool has_heap(const struct entry *e) { return is_known(&e->event.sizes[SPACE_HEAP]); }
-static bool has_rate(const struct entry *entry) { return entry->interval_us != ABSENT; }
-
-/* [run, x, ms, kind, line] */
-static void put_pauses(struct series *series) {
-    const struct summary *summary = series->summary;
-    struct buckets buckets;
-    start_buckets(&buckets, summary, is_pause, summary->pauses.ms.count, BUCKETS);
-    while (next_bucket(&buckets)) {
-        struct {
-            double x, ms, line;
-        } longest[KIND_COUNT] = {0};
-        for (const struct entry *entry; (entry = next_in_bucket(&buckets));) {
-            const struct event *pause = &entry->event;
-            if (event_ms(pause) > summary->top_ms) {
-                PUT_ROW(series, entry->run, entry_x(entry), event_ms(pause), pause->kind,
-                        (double)pause->line);
-            } else if (event_ms(pause) >= longest[pause->kind].ms) {
-                longest[pause->kind].x = entry_x(entry);
-                longest[pause->kind].ms = event_ms(pause);
-                longest[pause->kind].line = (double)pause->line;
-            }
-        }
-        for (enum pause_kind kind = KIND_NONE; kind < KIND_COUNT; kind++)
-            if (longest[kind].line > 0)
-                PUT_ROW(series, buckets.run, longest[kind].x, longest[kind].ms, kind,
-                        longest[kind].line);
-    }
-}
-
-/* [run, x, before, after, capacity, metaspace], in kilobytes */
-static void put_heap(struct series *series) {
-    struct buckets buckets;
-    start_buckets(&buckets, series->summary, has_heap, series->summary->used_kb[SPACE_HEAP].count,
-                  BUCKETS);
-    while (next_bucket(&buckets)) {
-        double x = entry_x(buckets.entry), before = NAN, after = NAN, capacity = NAN, meta = NAN;
-        for (const struct entry *entry; (entry = next_in_bucket(&buckets));) {
-            const struct change *sizes = entry->event.sizes;
-            before = fmax(before, known(sizes[SPACE_HEAP].before_kb));
-            after = fmin(after, known(sizes[SPACE_HEAP].after_kb));
-            capacity = fmax(capacity, known(sizes[SPACE_HEAP].capacity_kb));
-            meta = fmax(meta, known(sizes[SPACE_META].after_kb));
-        }
-        PUT_ROW(series, buckets.run, x, before, after, capacity, meta);
-    }
-}
-
-/* [run, x, allocated, promoted], in kilobytes a second. A bucket that holds little time is added to
- * the next, since stamps in milliseconds would make its rate mere noise. */
-static void put_rates(struct series *series) {
-    const struct summary *summary = series->summary;
-    double min_seconds = fmax(0.01, summary->allocation.seconds / RATE_BUCKETS / 4);
-    double allocated = 0, promoted = 0, seconds = 0, x = 0;
-    struct buckets buckets;
-    start_buckets(&buckets, summary, has_rate, summary->allocation.kb.count, RATE_BUCKETS);
-    while (next_bucket(&buckets)) {
-        for (const struct entry *entry; (entry = next_in_bucket(&buckets));) {
-            allocated += (double)entry->allocated_kb;
-            promoted += (double)greatest(0, entry->promoted_kb);
-            seconds += (double)entry->interval_us / 1e6;
-            x = entry_x(entry);
-        }
-        if (seconds >= min_seconds)
-            PUT_ROW(series, buckets.run, x, round(allocated / seconds),
-                    summary->promotion.kb.count ? round(promoted / seconds) : NAN);
-        if (seconds >= min_seconds || !buckets.entry || buckets.entry->run != buckets.run)
-            allocated = promoted = seconds = 0;
-    }
-}
-
-/* [run, x, kilobytes] */
-static void put_live_data(struct series *series) {
-    const sample_list *live = &series->summary->live.heap.samples;
-    for (size_t i = 0; i < live->count; i += live->count / BUCKETS + 1) {
-        const struct sample *sample = &live->at[i];
-        PUT_ROW(series, sample->run, x_of(sample->time_us, sample->place), (double)sample->kb);
-    }
-}
-
-/* [run, x, end, outcome, line]: the longest of each bucket, where an aborted one counts as such. */
-static void put_cycles(struct series *series) {
-    const struct cycle *all = series->summary->cycles.all.at;
-    size_t count = series->summary->cycles.all.count, size = count / BUCKETS + 1;
-    for (size_t first = 0; first < count; first += size) {
-        const struct cycle *worst = &all[first];
-        for (size_t i = first; i < first + size && i < count; i++) {
-            bool is_longer = all[i].end_us - all[i].start_us > worst->end_us - worst->start_us;
-            if (all[i].outcome > worst->outcome || (all[i].outcome == worst->outcome && is_longer))
-                worst = &all[i];
-        }
-        PUT_ROW(series, worst->run, x_of(worst->start_us, worst->first),
-                x_of(worst->end_us, worst->last), worst->outcome, (double)worst->first.line);
-    }
-}
-
-/* [run, x, end] */
-static void put_runs(struct series *series) {
-    for (size_t i = 0; i < series->summary->runs.count; i++) {
-        const struct run_summary *run = &series->summary->runs.at[i];
-        PUT_ROW(series, run->run, x_of(run->start_us, run->first), x_of(run->end_us, run->last));
-    }
-}
-
-static void put_data(FILE *out, const struct summary *summary, json_object *report) {
-    static const struct {
-        const char *key;
-        void (*put)(struct series *series);
-    } all_series[] = {{"runs", put_runs},   {"pauses", put_pauses},  {"heap", put_heap},
-                      {"rates", put_rates}, {"live", put_live_data}, {"cycles", put_cycles}};
-    fprintf(out, "{\"collector\":\"%s\",\n\"report\":", collector_title(summary->collector));
-    put_json(out, report);
-    for (enum pause_kind kind = KIND_NONE; kind < KIND_COUNT; kind++)
-        fprintf(out, "%s\"%s\"", kind == KIND_NONE ? ",\n\"kinds\":[" : ",", kind_id(kind));
-    for (enum cycle_outcome outcome = CYCLE_UNFINISHED; outcome <= CYCLE_ABORTED; outcome++)
-        fprintf(out, "%s\"%s\"", outcome == CYCLE_UNFINISHED ? "],\n\"outcomes\":[" : ",",
-                outcome_id(outcome));
-    for (size_t i = 0; i < COUNT_OF(all_series); i++) {
-        fprintf(out, "],\n\"%s\":[", all_series[i].key);
-        all_series[i].put(&(struct series){.out = out, .summary = summary});
-    }
-    fputs("]}", out);
-}
-
-void show_html(FILE *out, const struct summary *summary, json_object *report) {
+static void write_page(FILE *out, size_t count, const struct summary *const *summaries,
+                       json_object *const *reports) {
+    json_object *logs = must_have(json_object_new_array());
+    for (size_t i = 0; i < count; i++)
+        add_member(logs, NULL, describe_log(summaries[i], reports[i], DATA_BYTES / (double)count));
     const char *mark = strstr(report_page_text, DATA_MARK);
     if (!mark) abort();
     fwrite(report_page_text, 1, (size_t)(mark - report_page_text), out);
-    put_data(out, summary, report);
+    write_json(out, logs);
     fputs(mark + strlen(DATA_MARK), out);
+    json_object_put(logs);
+}
+
+void show_html(FILE *out, const struct summary *summary, json_object *report) {
+    write_page(out, 1, &summary, &report);
+}
+
+void show_comparison_html(FILE *out, const struct summary *summaries[2], json_object *reports[2]) {
+    write_page(out, 2, summaries, reports);
 }

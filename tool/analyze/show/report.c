@@ -210,6 +210,7 @@ static void add_cycle(json_object *item, const struct summary *s, const struct c
     add_whole(item, "mixed_pauses", cycle->mixed_pauses);
     add_real(item, "pause_ms", cycle->pause_ms);
     add_text(item, "outcome", outcome_id(cycle->outcome));
+    add_member(item, "partial", must_have(json_object_new_boolean(cycle->is_partial)));
     add_place(item, cycle->first);
 }
 
@@ -220,7 +221,7 @@ static void add_cycles(json_object *cycles, const struct summary *s) {
     for (size_t i = 0; i < count; i++) {
         const struct cycle *cycle = &s->cycles.all.at[i];
         outcomes[cycle->outcome]++;
-        if (cycle->outcome == CYCLE_COMPLETED && cycle->start_us != ABSENT)
+        if (cycle->outcome == CYCLE_COMPLETED && !cycle->is_partial && cycle->start_us != ABSENT)
             tally_add(&seconds, (double)(cycle->end_us - cycle->start_us) / 1e6);
     }
     add_whole(cycles, "count", (int64_t)count);

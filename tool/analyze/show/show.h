@@ -18,4 +18,7 @@ void show_csv(FILE *out, const struct summary *summary);
 /* One page that needs no other file and no network. */
 void show_html(FILE *out, const struct summary *summary, json_object *report);
 
+/* The same for two logs, before and after, on the same scales. */
+void show_comparison_html(FILE *out, const struct summary *summaries[2], json_object *reports[2]);
+
 #endif

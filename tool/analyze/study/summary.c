@@ -43,8 +43,6 @@ static void find_percentiles(struct summary *summary, key_list *keys) {
         rank_next(&summary->by_kind[key >> CAUSE_BITS & ((1 << KIND_BITS) - 1)], key_ms(key));
         rank_next(&summary->by_cause[key & ((1 << CAUSE_BITS) - 1)], key_ms(key));
     }
-    if (keys->count > TOP_PAUSES)
-        summary->top_ms = key_ms(keys->at[keys->count - TOP_PAUSES - 1]) + 0.0005;
 }
 
 static void keep_if_long(struct summary *summary, const struct entry *entry) {

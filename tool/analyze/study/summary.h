@@ -23,7 +23,7 @@ static inline double tally_mean(const struct tally *tally) {
     return tally->count ? tally->total / (double)tally->count : NAN;
 }
 
-enum { PERCENTILES = 5, WINDOWS = 3, LONGEST_PAUSES = 10, TOP_PAUSES = 1000 };
+enum { PERCENTILES = 5, WINDOWS = 3, LONGEST_PAUSES = 10 };
 
 extern const struct percentile {
     const char *key;
@@ -61,7 +61,6 @@ struct summary {
     name_id name_count; /* the length of each array by name */
     struct distribution *by_cause;
     struct entry longest[LONGEST_PAUSES];
-    double top_ms; /* at most TOP_PAUSES pauses are longer than this */
     struct tally *phase_ms, *concurrent_ms;
     double longest_collection_s; /* of ZGC or Shenandoah */
     struct tally safepoint_ms, reaching_ms, stall_ms;

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# run.sh TENURE chromium|firefox [FOLDER OF FURTHER LOGS]: the page's tests in one browser.
+set -euo pipefail
+here=$(dirname "$0")
+export TENURE=$1 BROWSER=$2 FURTHER_LOGS=${3:-}
+
+if ! command -v "$BROWSER" "$BROWSER-esr" "$BROWSER-browser" >/dev/null; then
+    echo "skipped: $BROWSER is not installed"
+    exit 77
+fi
+"$here/install.sh"
+exec node "$here/all.test.js"
