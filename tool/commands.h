@@ -10,4 +10,6 @@ int flags_command(int argc, char **argv);
 
 int analyze_command(int argc, char **argv);
 
+int compare_command(int argc, char **argv);
+
 #endif

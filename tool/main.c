@@ -12,6 +12,7 @@ static const struct command {
     {"run", run_command, "run a workload, or replay an allocation script"},
     {"flags", flags_command, "show the final value of each flag, and where it came from"},
     {"analyze", analyze_command, "say what happened in a GC log, and what to do about it"},
+    {"compare", compare_command, "say what changed between two GC logs"},
     {NULL, NULL, NULL},
 };
 

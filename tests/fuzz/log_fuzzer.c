@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     json_object *report = report_make(summary);
 
     FILE *out = must_have(fopen("/dev/null", "w"));
-    show_text(out, summary, report);
+    show_text(out, report);
     show_explanation(out, summary);
     show_csv(out, summary);
     show_html(out, summary, report);

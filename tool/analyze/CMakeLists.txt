@@ -1,5 +1,6 @@
 pkg_check_modules(LIBARCHIVE REQUIRED IMPORTED_TARGET GLOBAL libarchive)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
+find_library(LIBCSV csv REQUIRED)
 find_program(RE2C re2c REQUIRED)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
@@ -14,19 +15,21 @@ add_custom_command(OUTPUT page.c
                    DEPENDS embed_page.cmake ${page_files} VERBATIM)
 
 add_library(tenure_analyze STATIC
-    command.c fail_if.c options.c support.c
+    command.c fail_if.c options.c support.c watch.c
     model/event.c model/ids.c model/journal.c model/jvm.c model/log.c model/names.c model/replay.c
     model/transcript.c
-    read/fields.c read/input.c read/legacy.c read/lines.c read/parser.c read/recorder.c
-    read/unified.c read/unwrap.c grammar.c
+    read/bytes.c read/export.c read/export_csv.c read/export_json.c read/fields.c read/follow.c
+    read/input.c read/legacy.c read/lines.c read/parser.c read/recorder.c read/rows.c read/unified.c
+    read/unwrap.c grammar.c
     study/advice.c study/causes.c study/cycles.c study/evidence.c study/findings.c study/flags.c
     study/live.c study/plan.c study/remedies.c study/summary.c study/symptoms.c study/trend.c
     study/window.c
-    show/builder.c show/diagnosis.c show/screen.c
+    show/builder.c show/comparison.c show/diagnosis.c show/figures.c show/screen.c
     show/csv.c show/explain.c show/report.c show/text.c
     show/html.c show/html_details.c show/html_events.c show/html_lines.c show/html_ranking.c
     show/html_table.c page.c)
 target_include_directories(tenure_analyze PUBLIC . PRIVATE ..)
 target_link_libraries(tenure_analyze PUBLIC PkgConfig::JSONC PkgConfig::LIBARCHIVE PkgConfig::ZLIB
                       resolv m)
+target_link_libraries(tenure_analyze PRIVATE ${LIBCSV})
 target_link_libraries(tenure_tool PRIVATE $<LINK_ONLY:tenure_analyze>)

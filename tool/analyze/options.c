@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include <getopt.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,28 +10,45 @@
 
 #include "study/findings.h"
 
-void analyze_options_describe(FILE *out) {
+static const char ANALYZE_USAGE[] =
+    "Usage: tenure analyze LOG... [OPTIONS]\n\n"
+    "Says what happened in a GC log from Tenure or a HotSpot JVM, why, and what to do about it.\n"
+    "A LOG is a file, a folder of rotated files, a compressed file or archive, a CSV or JSON\n"
+    "export, or - for standard input.\n\n"
+    "  --explain         first describe each event in plain words\n"
+    "  --csv FILE        write a row for each event (- for standard output)\n"
+    "  --follow          keep reading, through rotation, and print a line for each new finding;\n"
+    "                    the report follows at Ctrl-C, or when a pipe ends\n"
+    "  --fail-if LIST    exit with 1 if any holds, such as 'p99>200ms,throughput<95,leak'\n";
+
+static const char COMPARE_USAGE[] =
+    "Usage: tenure compare BEFORE AFTER [OPTIONS]\n\n"
+    "Says what changed between two GC logs: figures, findings and flags. Each is a file, a folder\n"
+    "of rotated files, a compressed file or archive, an export, or - for standard input.\n\n"
+    "  --fail-if LIST    exit with 1 if any holds. A limit with a sign is on the change, as in\n"
+    "                    'p99>+20%,max>+50ms,throughput<-1'; +leak holds if that finding is new,\n"
+    "                    and +findings if any is. Other conditions are on AFTER.\n";
+
+void analyze_options_describe(FILE *out, bool compares) {
+    fputs(compares ? COMPARE_USAGE : ANALYZE_USAGE, out);
     fputs(
-        "Usage: tenure analyze LOG... [OPTIONS]\n\n"
-        "Says what happened in a GC log from Tenure or a HotSpot JVM, and what to do about it.\n"
-        "A LOG is a file, a folder of rotated files, a compressed file or archive, or - for\n"
-        "standard input.\n\n"
-        "  --explain         first describe each event in plain words\n"
+        "  --allow-incomplete  let that pass though records are unreadable or missing\n"
         "  --json            print the report as one line of JSON\n"
         "  --html FILE       write the report as one offline page, with charts\n"
-        "  --csv FILE        write a row for each event (- for standard output)\n"
         "  --from T, --to T  only events that start in this range; T is an uptime (90, 15m, 2h)\n"
         "                    or a date (2025-03-01T14:00, in the log's zone unless one is given)\n"
-        "  --fail-if LIST    exit with 1 if any holds, such as 'p99>200ms,throughput<95,leak'\n"
+        "  --run RUN         only one JVM run, by its number or a part of its pod's name\n"
         "  -XX:MaxGCPauseMillis=N  the pause to call long (default: the log's own, or 400 ms)\n\n"
         "Figures for --fail-if, with > >= < or <=:\n"
-        "  p50 p90 p95 p99 p99.9 max total   pause times, in ms unless a unit is given\n"
-        "  throughput window-throughput      percentages\n"
-        "  pauses full unreadable findings   counts\n"
+        "  p50 p90 p95 p99 p99.9 max mean total stalls  times, in ms unless a unit is given\n"
+        "  throughput window-throughput                 percentages\n"
+        "  live peak allocation promotion               sizes, such as 512m; the last two a "
+        "second\n"
+        "  pauses full findings unreadable missing      counts\n"
         "Findings:",
         out);
     for (size_t i = 0; i < FINDING_COUNT; i++)
-        fprintf(out, "%s%s", i % 4 ? " " : "\n  ", finding_kinds[i].id);
+        fprintf(out, "%s%s", i % 5 ? " " : "\n  ", finding_kinds[i].id);
     fputc('\n', out);
 }
 
@@ -73,49 +91,74 @@ static bool parse_heap_flag(struct analyze_options *options, const char *flag) {
     return !*end && options->pause_goal_ms > 0;
 }
 
-static bool parse_value(struct analyze_options *options, const char *option, const char *value) {
-    if (!value || !*value || !strncmp(value, "--", 2)) {
-        complain("%s needs a value", option);
+enum { JSON = 256, HTML, FROM, TO, RUN, FAIL_IF, ALLOW_INCOMPLETE, EXPLAIN, CSV, FOLLOW };
+
+/* `tenure compare` has all but the first three. */
+enum { ONLY_FOR_ANALYZE = 3 };
+static const struct option long_options[] = {
+    {"explain", no_argument, NULL, EXPLAIN},
+    {"csv", required_argument, NULL, CSV},
+    {"follow", no_argument, NULL, FOLLOW},
+    {"json", no_argument, NULL, JSON},
+    {"html", required_argument, NULL, HTML},
+    {"from", required_argument, NULL, FROM},
+    {"to", required_argument, NULL, TO},
+    {"run", required_argument, NULL, RUN},
+    {"fail-if", required_argument, NULL, FAIL_IF},
+    {"allow-incomplete", no_argument, NULL, ALLOW_INCOMPLETE},
+    {"help", no_argument, NULL, 'h'},
+    {NULL, 0, NULL, 0},
+};
+
+/* `typed` is the argument in which the option starts. */
+static bool take_option(struct analyze_options *options, int option, const char *typed) {
+    enum { PATH = 1 };
+    if (option == ':' || (option >= JSON && optarg && (!*optarg || !strncmp(optarg, "--", 2)))) {
+        complain("%.*s needs a value", (int)strcspn(typed, "="), typed);
         return false;
     }
-    if (!strcmp(option, "--from")) return parse_bound(option, value, &options->range.from);
-    if (!strcmp(option, "--to")) return parse_bound(option, value, &options->range.to);
-    if (!strcmp(option, "--fail-if")) return conditions_parse(&options->conditions, value);
-    *(!strcmp(option, "--html") ? &options->html : &options->csv) = value;
-    return true;
+    switch (option) {
+    case PATH: PUSH(options->paths, optarg); return true;
+    case 'h': return options->help = true;
+    case JSON: return options->json = true;
+    case EXPLAIN: return options->explain = true;
+    case FOLLOW: return options->follow = true;
+    case ALLOW_INCOMPLETE: return options->gate.allows_incomplete = true;
+    case HTML: options->html = optarg; return true;
+    case CSV: options->csv = optarg; return true;
+    case RUN: options->run = optarg; return true;
+    case FROM: return parse_bound("--from", optarg, &options->range.from);
+    case TO: return parse_bound("--to", optarg, &options->range.to);
+    case FAIL_IF: return gate_parse(&options->gate, optarg, options->compares);
+    default:
+        if (option == 'X' || !strcmp(typed, "-verbose:gc")) return parse_heap_flag(options, typed);
+        complain("there is no option %s; --help lists them", typed);
+        return false;
+    }
 }
 
-/* Returns how many arguments the option took, or zero after a message. */
-static int parse_option(struct analyze_options *options, const char *argument, const char *next) {
-    static const char *const with_values[] = {"--html", "--csv", "--from", "--to", "--fail-if"};
-    for (size_t i = 0; i < COUNT_OF(with_values); i++) {
-        size_t length = strlen(with_values[i]);
-        if (strncmp(argument, with_values[i], length) != 0) continue;
-        if (argument[length] == '\0') return 2 * parse_value(options, with_values[i], next);
-        if (argument[length] == '=')
-            return parse_value(options, with_values[i], argument + length + 1);
-    }
-    if (!strcmp(argument, "--json")) return options->json = true;
-    if (!strcmp(argument, "--explain")) return options->explain = true;
-    if (!strcmp(argument, "--help") || !strcmp(argument, "-h")) return options->help = true;
-    if (argument[1] == 'X' || !strcmp(argument, "-verbose:gc"))
-        return parse_heap_flag(options, argument);
-    complain("there is no option %s; --help lists them", argument);
-    return 0;
+bool writes_file_to_stdout(const struct analyze_options *options) {
+    return (options->html && !strcmp(options->html, "-")) ||
+           (options->csv && !strcmp(options->csv, "-"));
 }
 
 static bool is_consistent(const struct analyze_options *options) {
     const struct range *range = &options->range;
-    bool file_on_stdout = (options->html && !strcmp(options->html, "-")) ||
-                          (options->csv && !strcmp(options->csv, "-"));
-    if (options->paths.count == 0)
+    char *const *paths = options->paths.at;
+    if (options->compares && options->paths.count != 2)
+        complain("name two logs, the earlier one first; --help says more");
+    else if (options->compares && !strcmp(paths[0], "-") && !strcmp(paths[1], "-"))
+        complain("only one of the logs can be standard input");
+    else if (options->paths.count == 0)
         complain("name a log to read, or - for standard input; --help says more");
     else if (range->from.clock == range->to.clock && range->from.us > range->to.us)
         complain("--from is later than --to");
     else if (options->html && options->csv && !strcmp(options->html, options->csv))
         complain("--html and --csv need different files");
-    else if (file_on_stdout && (options->json || options->explain))
+    else if (writes_file_to_stdout(options) && (options->json || options->explain))
         complain("standard output cannot take a file as well as --json or --explain");
+    else if (options->follow && options->run)
+        complain("--follow reads every run; leave out --run");
     else
         return true;
     return false;
@@ -129,24 +172,22 @@ static bool has_piped_input(void) {
            bytes != 0;
 }
 
+/* HotSpot's flags are read as the options -X and -v, with the rest of the word as their value. */
 bool analyze_options_parse(struct analyze_options *options, int argc, char **argv) {
     static char standard_input[] = "-";
-    bool takes_options = true;
-    for (int i = 1, taken; i < argc; i += taken) {
-        taken = 1;
-        if (!takes_options || argv[i][0] != '-' || !argv[i][1])
-            PUSH(options->paths, argv[i]);
-        else if (!strcmp(argv[i], "--"))
-            takes_options = false;
-        else if (!(taken = parse_option(options, argv[i], i + 1 < argc ? argv[i + 1] : NULL)))
-            return false;
-    }
+    const struct option *known = long_options + (options->compares ? ONLY_FOR_ANALYZE : 0);
+    opterr = 0;
+    for (int at = optind, option;
+         (option = getopt_long(argc, argv, "-:hX::v::", known, NULL)) != -1; at = optind)
+        if (!take_option(options, option, argv[at])) return false;
+    for (; optind < argc; optind++) PUSH(options->paths, argv[optind]);
     if (options->help) return true;
-    if (options->paths.count == 0 && has_piped_input()) PUSH(options->paths, standard_input);
+    if (options->paths.count == 0 && !options->compares && has_piped_input())
+        PUSH(options->paths, standard_input);
     return is_consistent(options);
 }
 
 void analyze_options_destroy(struct analyze_options *options) {
     free(options->paths.at);
-    conditions_destroy(&options->conditions);
+    gate_destroy(&options->gate);
 }

@@ -51,6 +51,7 @@ void jvm_merge(struct jvm *jvm, const struct jvm *more) {
     jvm->region_kb = greatest(jvm->region_kb, more->region_kb);
     jvm->pause_goal_ms = greatest(jvm->pause_goal_ms, more->pause_goal_ms);
     jvm->peak_capacity_kb = greatest(jvm->peak_capacity_kb, more->peak_capacity_kb);
+    if (more->memory_kb > jvm->memory_kb) jvm->memory_place = more->memory_place;
     jvm->memory_kb = greatest(jvm->memory_kb, more->memory_kb);
     jvm->cpus = greatest(jvm->cpus, more->cpus);
 }

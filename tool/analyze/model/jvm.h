@@ -27,7 +27,8 @@ struct jvm {
     struct jdks jdks; /* as far as the log's words give it away */
     int64_t max_heap_kb, max_meta_kb, region_kb, pause_goal_ms;
     int64_t peak_capacity_kb;
-    int64_t memory_kb, cpus;         /* of the machine, or its container */
+    int64_t memory_kb, cpus; /* of the machine, or its container */
+    struct place memory_place;
     VECTOR(struct setting) settings; /* a run borrows those of one of its segments */
 };
 

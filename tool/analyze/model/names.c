@@ -21,7 +21,9 @@ static const struct term vocabulary[] = {
     [NAME_NO_OPENING] = {.text = "a pause ends here, but its start is missing"},
     [NAME_IMPOSSIBLE_TIME] = {.text = "a pause ends here with an impossible duration"},
     [NAME_LINE_TOO_LONG] = {.text = "the line is over 1 MB long, and was skipped"},
-    [NAME_DAMAGED_FILE] = {.text = "the rest of the file is damaged or missing"},
+    [NAME_DAMAGED_FILE] =
+        {.text = "the rest of the file is damaged or missing, or its checksum is wrong"},
+    [NAME_BAD_JSON] = {.text = "a row starts here, but its JSON is damaged or cut off"},
     [NAME_OTHER] = {"Other", OUTER},
     [NAME_OTHER_UNLISTED] = {.text = "Other (unlisted)"},
     [NAME_CMS_FINAL_REMARK] = {"CMS Final Remark", .kind = KIND_REMARK, CMS},

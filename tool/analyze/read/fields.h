@@ -26,10 +26,6 @@ struct change take_change(struct span *text);
 /* 1K(3K), as a change in which nothing changed. */
 struct change take_occupancy(struct span *text);
 
-static inline bool has_stamp(const struct token *token) {
-    return token->uptime.at || token->date.at || token->epoch_ms.at;
-}
-
 struct stamp stamp_before(const struct token *token);
 int64_t gc_id_before(const struct token *token);
 

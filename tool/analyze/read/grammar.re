@@ -380,20 +380,29 @@ static enum token_kind lex_text(struct lexer *lexer) {
     */
 }
 
-/* The name in the prefix that `docker compose logs`, `kubectl logs --prefix` or journald puts on a
- * line. Other prefixes name nobody, and are passed over as text. */
+/* The name in the prefix that `docker compose logs`, `kubectl logs --prefix`, stern, `aws logs tail`
+ * or journald puts on a line. Other prefixes name nobody, and are passed over as text. */
 static struct span lex_source(struct lexer *lexer) {
     LOCALS;
     /*!stags:re2c:source format = "const char *@@ = NULL;"; */
     /*!local:re2c:source
-        colour  = "\x1B[" [0-9;]* "m";
         id      = [A-Za-z0-9_.@/-]+;
-        when    = alpha{3} " "+ whole " " clock ("." whole)? | day "T" clock ("." whole)? zone;
-        lead    = "\xEF\xBB\xBF"? colour*;
+        iso     = day "T" clock ("." whole)? zone;
+        when    = alpha{3} " "+ whole " " clock ("." whole)? | iso;
+        lead    = "\xEF\xBB\xBF"?;
 
-        lead @n alpha id? @m " "+ "|" colour*           { goto named; }
+        // Kubernetes ends a pod's name in a number, or in five characters without a vowel.
+        piece   = [a-z0-9]+;
+        label   = [a-z] piece? ("-" piece)*;
+        pod     = label "-" (whole | [b-df-hj-np-tv-z0-9]{5}) | label "-" [a-z]* digit piece? "-" piece;
+
+        lead @n alpha id? @m " "+ "|"                   { goto named; }
         lead "[" @n "pod/" id @m "] "                   { goto named; }
         lead when " " id " " @n id "[" whole "]" @m ":" { goto named; }
+        lead iso " " @n id "/" id @m " "                { goto named; }
+        lead (label " ")? @n pod " " label @m / [ \r\n]  { goto named; }
+        lead @n pod @m " " / (uptime ":" | "["? day | "[" number ('s' | 'ms') "]")
+                                                        { goto named; }
         ""                                              { return (struct span){at, at}; }
     */
 named:
@@ -443,23 +452,47 @@ static inline void end_line(struct lexer *lexer) {
     lexer->at_line_start = true;
 }
 
+static inline void count_line(struct lexer *lexer) {
+    lexer->lines_read++;
+    lexer->line = lexer->origins ? lexer->origins++->line : lexer->line + 1;
+}
+
 /* Returns whether the line comes from another source than the one before. */
 static bool changes_source(struct lexer *lexer) {
     struct span source = lex_source(lexer);
     size_t length = (size_t)least(source.end - source.at, sizeof lexer->source);
-    if (length == lexer->source_length && !memcmp(source.at, lexer->source, length)) return false;
+    name_id row_source = lexer->origins ? lexer->origins[-1].source : NAME_NONE;
+    if (length == lexer->source_length && row_source == lexer->row_source &&
+        (length == 0 || !memcmp(source.at, lexer->source, length)))
+        return false;
     memcpy(lexer->source, source.at, lexer->source_length = length);
+    lexer->row_source = row_source;
+    lexer->source_hash = (uint64_t)row_source + (length ? hash_of_line(source.at, length, 0) : 0);
     return true;
+}
+
+static inline bool skips_repeat(struct lexer *lexer) {
+    size_t length = (size_t)(lexer->line_end - lexer->at);
+    if (!lexer->repeats || length <= 1 ||
+        !is_repeat(lexer->repeats, hash_of_line(lexer->at, length, lexer->source_hash)))
+        return false;
+    lexer->at = lexer->line_end + 1;
+    return lexer->at_line_start = true;
 }
 
 /* Returns TOKEN_TEXT if there is nothing to say yet. */
 static inline enum token_kind begin_line(struct lexer *lexer) {
     if (lexer->at >= lexer->stop) return TOKEN_END;
     lexer->at_line_start = lexer->line_is_known = lexer->line_has_text = false;
-    lexer->token.line = ++lexer->line;
+    count_line(lexer);
+    lexer->token.line = lexer->line;
     lexer->line_end = find_line_end(lexer->at);
-    if (*lexer->at != ' ' || lexer->source_length > 0)
-        return changes_source(lexer) ? TOKEN_SOURCE : TOKEN_TEXT;
+    if (*lexer->at != ' ' || lexer->source_length > 0 || lexer->origins) {
+        bool is_new = changes_source(lexer);
+        skips_repeat(lexer);
+        return is_new ? TOKEN_SOURCE : TOKEN_TEXT;
+    }
+    if (skips_repeat(lexer)) return TOKEN_TEXT;
     enum token_kind kind = lex_g1_line(lexer);
     lexer->line_is_known = kind != TOKEN_TEXT;
     if (lexer->at == lexer->line_end) {
@@ -478,7 +511,7 @@ void lexer_resume(struct lexer *lexer, const char *text, const char *stop) {
 /* Reads up to the next token, or to the end of the line. */
 static enum token_kind lex_in_line(struct lexer *lexer) {
     for (enum token_kind kind; (kind = lex(lexer)) != TOKEN_NEWLINE;) {
-        for (; lexer->at > lexer->line_end; lexer->line++)
+        for (; lexer->at > lexer->line_end; count_line(lexer))
             lexer->line_end = find_line_end(lexer->line_end + 1);
         if (kind == TOKEN_STAMP) continue;
         *(kind == TOKEN_TEXT ? &lexer->line_has_text : &lexer->line_is_known) = true;
@@ -489,9 +522,42 @@ static enum token_kind lex_in_line(struct lexer *lexer) {
     return TOKEN_NEWLINE;
 }
 
+static inline unsigned traits_of(const struct token *token, bool has_stamp) {
+    switch (token->kind) {
+    case TOKEN_STOPPED:
+    case TOKEN_NOTICE: return LINE_CAN_RECUR | (has_stamp ? LINE_HAS_STAMP : 0);
+    case TOKEN_SAFEPOINT:
+    case TOKEN_PAUSE_START:
+    case TOKEN_PAUSE_END:
+        if (has_stamp) return LINE_HAS_STAMP | LINE_IS_UNIQUE;
+        return token->gc_id.at ? 0 : LINE_CAN_RECUR;
+    case TOKEN_STALL:
+    case TOKEN_CMS_PHASE:
+    case TOKEN_G1_PHASE:
+    case TOKEN_OPEN_BARE:
+    case TOKEN_OPEN_PAUSE: return has_stamp ? LINE_HAS_STAMP : LINE_CAN_RECUR;
+    case TOKEN_OPEN_PART:
+    case TOKEN_PHASE_SECS: return 0; /* a wrapped line may hold no more than the end of its stamp */
+    default: return has_stamp ? LINE_HAS_STAMP : 0;
+    }
+}
+
+static inline void note_for_repeats(struct lexer *lexer) {
+    const struct token *token = &lexer->token;
+    struct span stamp = token->uptime.at ? token->uptime : token->date.at ? token->date : token->epoch_ms;
+    if (token->kind == TOKEN_USING || token->kind == TOKEN_BANNER) note_start_of_jvm(lexer->repeats);
+    unsigned traits = LINE_IS_GC | traits_of(token, stamp.at) |
+                      (token->date.at || token->epoch_ms.at ? LINE_HAS_DATE : 0);
+    uint64_t tick = 0; 
+    for (const char *at = stamp.at; traits & LINE_HAS_STAMP && at < stamp.end; at++)
+        tick = tick * 31 + (unsigned char)*at;
+    note_line(lexer->repeats, traits, tick);
+}
+
 const struct token *lexer_next(struct lexer *lexer) {
     forget_stamps(&lexer->token);
     do lexer->token.kind = lexer->at_line_start ? begin_line(lexer) : lex_in_line(lexer);
     while (lexer->token.kind >= TOKEN_TEXT);
+    if (lexer->repeats && lexer->token.kind > TOKEN_SOURCE) note_for_repeats(lexer);
     return &lexer->token;
 }

@@ -1,7 +1,5 @@
 #include "read/input.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,11 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "read/lines.h"
+#include "read/bytes.h"
 
 enum {
-    MAX_ARCHIVE_DEPTH = 3, /* compressed files in an archive, in another archive */
-    READ_BYTES = 64 << 10,
     PROGRESS_FROM_BYTES = 32 << 20,
     PROGRESS_COLUMNS = 40,
 };
@@ -34,22 +30,17 @@ struct input {
     bool has_failed;
     size_t logs_found;
 
-    struct archive *outermost;
+    const struct file *current;
     int64_t total_bytes, finished_bytes;
     bool shows_progress;
     int64_t shown_step; /* ABSENT while no bar is on the screen */
 };
 
-/* An archive's current member. A plain file is read as an archive with a single member. */
-struct member {
-    struct input *input;
-    struct archive *archive;
-    char block[READ_BYTES];
-};
-
 /* A pipe has no size to make a bar from, so it gets a count. */
-static void show_progress(struct input *input) {
-    int64_t done = input->finished_bytes + archive_filter_bytes(input->outermost, -1);
+static void show_progress(void *context, int64_t bytes) {
+    struct input *input = context;
+    int64_t done = input->finished_bytes + bytes;
+    if (!input->shows_progress) return;
     if (greatest(done, input->total_bytes) < PROGRESS_FROM_BYTES) return;
     bool has_size = done <= input->total_bytes;
     int64_t step = has_size ? done * 100 / input->total_bytes : done >> 23;
@@ -69,91 +60,30 @@ static void clear_progress(struct input *input) {
     input->shown_step = ABSENT;
 }
 
-static ssize_t read_member(void *source, void *buffer, size_t bytes) {
-    struct member *member = source;
-    if (member->input->shows_progress) show_progress(member->input);
-    return archive_read_data(member->archive, buffer, bytes);
-}
-
-static la_ssize_t feed_inner_archive(struct archive *inner, void *source, const void **block) {
-    (void)inner;
-    struct member *member = source;
-    *block = member->block;
-    return read_member(member, member->block, sizeof member->block);
-}
-
-/* Formats are listed because "all" includes some that take plain text for their own. */
-static struct archive *new_archive(void) {
-    struct archive *archive = must_have(archive_read_new());
-    archive_read_support_filter_gzip(archive);
-    archive_read_support_filter_bzip2(archive);
-    archive_read_support_filter_xz(archive);
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_filter_lz4(archive);
-    archive_read_support_format_tar(archive);
-    archive_read_support_format_zip(archive);
-    archive_read_support_format_7zip(archive);
-    archive_read_support_format_empty(archive);
-    archive_read_support_format_raw(archive);
-    return archive;
-}
-
-static void fail(struct input *input, const char *name, const char *reason) {
+static void fail(void *context, const char *name, const char *reason) {
+    struct input *input = context;
     clear_progress(input);
-    complain("cannot read %s: %s", name, reason ? reason : "the data is damaged");
+    complain("cannot read %s: %s", name, reason);
     input->has_failed = true;
 }
 
-static void note_content(struct input *input, const char *name, enum file_content content) {
+static void take_text(void *context, const char *name, read_function *read, void *source) {
+    struct input *input = context;
+    struct gc_log *log = input->log;
+    enum file_content content = read_log_text(log, name, read, source);
     clear_progress(input);
     if (content == CONTENT_GC_LOG)
         input->logs_found++;
     else if (content == CONTENT_OPENJ9)
         complain("%s is an OpenJ9 verbose GC log; only HotSpot's formats can be read", name);
-    else
-        complain("%s holds no GC log: no line in it is a HotSpot GC record", name);
-}
-
-static void read_archive(struct member *member, const char *name, int depth);
-
-static void read_inner_file(struct member *outer, const char *outer_name,
-                            struct archive_entry *entry, int depth) {
-    const char *path = archive_entry_pathname(entry);
-    char *name = text_of("%s/%s", outer_name, path ? path : "?");
-    struct member *inner = must_have(malloc(sizeof *inner));
-    inner->input = outer->input;
-    inner->archive = new_archive();
-    if (depth > MAX_ARCHIVE_DEPTH)
-        fail(outer->input, name, "archives are nested too deeply");
-    else if (archive_read_open(inner->archive, outer, NULL, feed_inner_archive, NULL) <
-             ARCHIVE_WARN)
-        fail(outer->input, name, archive_error_string(outer->archive));
-    else
-        read_archive(inner, name, depth);
-    archive_read_free(inner->archive);
-    free(inner);
-    free(name);
-}
-
-static void read_archive(struct member *member, const char *name, int depth) {
-    struct input *input = member->input;
-    struct archive_entry *entry;
-    int status, members = 0;
-    while ((status = archive_read_next_header(member->archive, &entry)) == ARCHIVE_OK ||
-           status == ARCHIVE_WARN) {
-        members++;
-        if (archive_format(member->archive) == ARCHIVE_FORMAT_RAW) {
-            note_content(input, name, read_log_text(input->log, name, read_member, member));
-            return;
-        }
-        if (archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry))
-            read_inner_file(member, name, entry, depth + 1);
-        if (input->has_failed) return;
-    }
-    if (status != ARCHIVE_EOF)
-        fail(input, name, archive_error_string(member->archive));
-    else if (members == 0)
+    else if (content == CONTENT_EMPTY)
         complain("%s holds no GC log: it is empty", name);
+    else if (content == CONTENT_NOTHING)
+        complain("%s holds no GC log: no line in it is a HotSpot GC record", name);
+    bool is_named = input->current->is_named && !strcmp(name, input->current->path);
+    if (content == CONTENT_OPENJ9 || (content == CONTENT_NOTHING && is_named))
+        losses_add(&log->skipped, (struct place){log->files.at[log->files.count - 1], 1},
+                   "the file holds no GC log that can be read");
 }
 
 static void read_file(struct input *input, const struct file *file) {
@@ -164,16 +94,9 @@ static void read_file(struct input *input, const struct file *file) {
         fail(input, name, strerror(errno));
         return;
     }
-    struct member *member = must_have(malloc(sizeof *member));
-    member->input = input;
-    member->archive = input->outermost = new_archive();
-    if (archive_read_open_fd(member->archive, descriptor, READ_BYTES) < ARCHIVE_WARN)
-        fail(input, name, archive_error_string(member->archive));
-    else
-        read_archive(member, name, 0);
+    input->current = file;
+    unpack(&(struct unpacker){take_text, fail, show_progress, input}, name, descriptor);
     input->finished_bytes += file->status.st_size;
-    archive_read_free(member->archive);
-    free(member);
     if (!is_standard_input) close(descriptor);
 }
 
@@ -209,7 +132,7 @@ static void add_folder(struct input *input, const char *folder) {
         free(entries[i]);
     }
     free(entries);
-    if (input->files.count == files_before)
+    if (input->files.count == files_before && input->log)
         complain("the folder %s holds no further files", folder);
 }
 
@@ -240,6 +163,18 @@ static void guard_output(struct input *input, const struct file *file) {
     input->has_failed = true;
 }
 
+bool spares_inputs(char *const *paths, size_t path_count, const char *const *outputs,
+                   size_t output_count) {
+    struct input input = {.outputs = outputs, .output_count = output_count, .shown_step = ABSENT};
+    for (size_t i = 0; i < path_count && output_count > 0; i++) add_path(&input, paths[i], true);
+    for (size_t i = 0; i < input.files.count; i++) {
+        if (is_output(&input, &input.files.at[i].status)) guard_output(&input, &input.files.at[i]);
+        free(input.files.at[i].path);
+    }
+    free(input.files.at);
+    return !input.has_failed;
+}
+
 bool read_inputs(struct gc_log *log, char *const *paths, size_t path_count,
                  const char *const *outputs, size_t output_count) {
     struct input input = {.log = log,
@@ -250,10 +185,7 @@ bool read_inputs(struct gc_log *log, char *const *paths, size_t path_count,
     for (size_t i = 0; i < path_count; i++) add_path(&input, paths[i], true);
     for (size_t i = 0; i < input.files.count; i++) {
         struct file *file = &input.files.at[i];
-        if (is_output(&input, &file->status))
-            guard_output(&input, file);
-        else if (!input.has_failed)
-            read_file(&input, file);
+        if (!is_output(&input, &file->status) && !input.has_failed) read_file(&input, file);
         free(file->path);
     }
     free(input.files.at);

@@ -4,9 +4,12 @@
 
 #include "model/log.h"
 
-/* Reads every path ("-" is standard input) and finds the runs. Files that are about to be written,
- * `outputs`, are refused as input. Returns false, after a message, if there is nothing to analyze
- * or something cannot be opened. */
+/* Returns false, after a message, if writing the outputs would destroy a log among the paths. */
+bool spares_inputs(char *const *paths, size_t path_count, const char *const *outputs,
+                   size_t output_count);
+
+/* Reads every path ("-" is standard input) but the outputs, and finds the runs. Returns false,
+ * after a message, if there is nothing to analyze or something cannot be opened. */
 bool read_inputs(struct gc_log *log, char *const *paths, size_t path_count,
                  const char *const *outputs, size_t output_count);
 

@@ -3,6 +3,7 @@
 #define TENURE_ANALYZE_LEXER_H
 
 #include "model/names.h"
+#include "read/repeats.h"
 
 enum token_kind {
     TOKEN_END,    /* the lexer has reached its stop */
@@ -86,14 +87,24 @@ struct token {
     struct span date, uptime, epoch_ms, gc_id;
 };
 
+/* Where a line stands in an export. */
+struct origin {
+    int64_t line;
+    name_id source;
+};
+
 struct lexer {
+    const struct origin *origins; /* of the lines to come, or NULL if they are simply counted */
+    struct repeats *repeats;      /* NULL if no line is to be left out */
     const char *at;
     const char *stop; /* no line is begun at or after this */
     const char *line_end;
-    int64_t line, unknown_lines;
+    int64_t line, lines_read, unknown_lines;
     bool at_line_start, line_is_known, line_has_text;
     char source[128]; /* of the previous line */
     size_t source_length;
+    name_id row_source;   /* as the export names it */
+    uint64_t source_hash; /* of both */
     struct token token;
 };
 

@@ -24,6 +24,7 @@ struct parser {
     size_t first_segment;
     bool saw_openj9;
     struct lexer lexer;
+    struct repeats repeats;
     struct stream *stream; /* NULL until the current source prints something of interest */
     size_t stream_count;
     struct stream streams[MAX_STREAMS];
@@ -34,6 +35,7 @@ struct parser *parser_create(struct gc_log *log, const char *file) {
     parser->log = log;
     parser->file = gc_log_add_file(log, file);
     parser->first_segment = log->segments.count;
+    parser->lexer.repeats = &parser->repeats;
     return parser;
 }
 
@@ -44,12 +46,16 @@ static void end_segment(struct stream *stream) {
     stream->legacy.remark_is_next = false;
 }
 
+static name_id current_source(const struct parser *parser) {
+    const struct lexer *lexer = &parser->lexer;
+    if (lexer->row_source != NAME_NONE && lexer->source_length == 0) return lexer->row_source;
+    return names_intern(parser->log->names, lexer->source, lexer->source + lexer->source_length);
+}
+
 /* With too many streams, the one that has been quiet longest makes room. If it speaks again, it
  * gets a new segment; only a record that it had open is lost, and that is reported. */
 static struct stream *find_stream(struct parser *parser) {
-    const struct lexer *lexer = &parser->lexer;
-    name_id source =
-        names_intern(parser->log->names, lexer->source, lexer->source + lexer->source_length);
+    name_id source = current_source(parser);
     struct stream *stream = parser->streams;
     for (size_t i = 0; i < parser->stream_count; i++) {
         if (parser->streams[i].recorder.source == source) return &parser->streams[i];
@@ -66,7 +72,7 @@ static struct stream *find_stream(struct parser *parser) {
 
 static struct stream *current_stream(struct parser *parser) {
     if (!parser->stream) parser->stream = find_stream(parser);
-    parser->stream->last_line = parser->lexer.line;
+    parser->stream->last_line = parser->lexer.lines_read;
     return parser->stream;
 }
 
@@ -122,8 +128,9 @@ static void take_setting(struct stream *stream, const struct token *token) {
         if (is_early) take_flag(r, token);
         break;
     case TOKEN_MEMORY:
-        if (is_early && !segment->jvm.memory_kb && (segment->has_header || has_stamp(token)))
-            segment->jvm.memory_kb = take_amount(token->values) / 1024;
+        if (!is_early || segment->jvm.memory_kb || !segment->has_header) break;
+        segment->jvm.memory_kb = take_amount(token->values) / 1024;
+        segment->jvm.memory_place = (struct place){r->file, token->line};
         break;
     case TOKEN_CPUS: segment->jvm.cpus = take_amount(token->values); break;
     default: take_flag(r, token); break;
@@ -210,12 +217,12 @@ static const char *feed(struct parser *parser, const char *text, const char *sto
 static const char *feed_and_transcribe(struct parser *parser, const char *text) {
     const struct lexer *lexer = &parser->lexer;
     struct transcript_line line = {.file = parser->file, .number = lexer->line};
+    const struct origin *origin = lexer->origins;
     const char *end = feed(parser, text, text + 1);
     if (!lexer->line_is_known) return end;
-    line.source =
-        names_intern(parser->log->names, lexer->source, lexer->source + lexer->source_length);
+    line.source = current_source(parser);
     for (line.text = text; line.text < end; line.text += line.length + 1) {
-        line.number++;
+        line.number = origin ? origin++->line : line.number + 1;
         line.length = (size_t)((const char *)memchr(line.text, '\n', end - line.text) - line.text);
         transcript_add(parser->log->transcript, &line);
     }
@@ -228,11 +235,28 @@ const char *parser_feed(struct parser *parser, const char *text, const char *sto
     return text;
 }
 
-void parser_skip_line(struct parser *parser, name_id reason) {
-    gc_log_add_unreadable(parser->log, (struct place){parser->file, ++parser->lexer.line}, reason);
+size_t parser_feed_rows(struct parser *parser, const char *text, const char *stop,
+                        const struct origin *origins, size_t *lines) {
+    parser->lexer.origins = origins;
+    size_t bytes = (size_t)(parser_feed(parser, text, stop) - text);
+    *lines = (size_t)(parser->lexer.origins - origins);
+    return bytes;
 }
 
-enum file_content parser_finish(struct parser *parser) {
+void parser_report(struct parser *parser, int64_t line, name_id reason) {
+    gc_log_add_unreadable(parser->log, (struct place){parser->file, line}, reason);
+}
+
+void parser_skip_line(struct parser *parser, name_id reason) {
+    parser_report(parser, ++parser->lexer.line, reason);
+}
+
+void parser_settle(struct parser *parser) {
+    for (size_t i = 0; i < parser->stream_count; i++)
+        recorder_release(&parser->streams[i].recorder);
+}
+
+enum file_content parser_finish(struct parser *parser, int64_t lines) {
     struct gc_log *log = parser->log;
     for (struct stream *s = parser->streams; s < parser->streams + parser->stream_count; s++) {
         unified_suspend(&s->unified, &s->recorder);
@@ -241,7 +265,8 @@ enum file_content parser_finish(struct parser *parser) {
     enum file_content content = parser->saw_openj9 ? CONTENT_OPENJ9 : CONTENT_NOTHING;
     for (size_t i = parser->first_segment; i < log->segments.count; i++)
         if (segment_is_log(log->segments.at[i])) content = CONTENT_GC_LOG;
-    log->lines += parser->lexer.line;
+    log->lines += lines ? lines : parser->lexer.line;
+    log->repeated_lines += parser->repeats.found;
     log->unknown_lines += parser->lexer.unknown_lines;
     free(parser);
     return content;

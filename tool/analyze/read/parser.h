@@ -3,8 +3,15 @@
 #define TENURE_ANALYZE_PARSER_H
 
 #include "model/log.h"
+#include "read/lexer.h"
 
-enum file_content { CONTENT_NOTHING, CONTENT_OPENJ9, CONTENT_GC_LOG };
+enum file_content {
+    CONTENT_NOTHING,
+    CONTENT_EMPTY,
+    CONTENT_DAMAGED,
+    CONTENT_OPENJ9,
+    CONTENT_GC_LOG
+};
 
 struct parser *parser_create(struct gc_log *log, const char *file);
 
@@ -12,10 +19,21 @@ struct parser *parser_create(struct gc_log *log, const char *file);
  * The text must end in a newline and then a NUL, at or after `stop`. */
 const char *parser_feed(struct parser *parser, const char *text, const char *stop);
 
-/* Reports that the next line cannot be read, and counts it. */
+/* The same for lines that do not stand in their file as they come, with an origin for each. Returns
+ * how many bytes it has read, and gives the count of lines. */
+size_t parser_feed_rows(struct parser *parser, const char *text, const char *stop,
+                        const struct origin *origins, size_t *lines);
+
+/* Reports that a line cannot be read. */
+void parser_report(struct parser *parser, int64_t line, name_id reason);
+
+/* The same for the next line, which it also counts. */
 void parser_skip_line(struct parser *parser, name_id reason);
 
-/* Also frees the parser. */
-enum file_content parser_finish(struct parser *parser);
+/* Records the pauses that are waiting for further details. */
+void parser_settle(struct parser *parser);
+
+/* Also frees the parser. `lines` is the file's count if it came as rows, and otherwise zero. */
+enum file_content parser_finish(struct parser *parser, int64_t lines);
 
 #endif

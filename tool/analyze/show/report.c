@@ -90,6 +90,7 @@ static void add_pauses(json_object *pauses, const struct summary *s) {
         add_group(named, names_text(s->log->names, cause), &s->by_cause[cause]);
     json_object_array_sort(kinds, by_total_time);
     json_object_array_sort(named, by_total_time);
+    add_member(pauses, "are_logged", must_have(json_object_new_boolean(!hides_pauses(s))));
     json_object *longest = add_list(pauses, "longest");
     for (int i = 0; i < least(s->pauses.ms.count, LONGEST_PAUSES); i++)
         add_longest(longest, s, &s->longest[i]);
@@ -345,5 +346,6 @@ json_object *report_make(const struct summary *s) {
     add_input(add_object(report, "input"), s->log);
     add_losses(add_object(report, "unreadable"), &s->log->unreadable);
     add_losses(add_object(report, "missing"), &s->log->missing);
+    add_losses(add_object(report, "skipped"), &s->log->skipped);
     return report;
 }

@@ -26,6 +26,8 @@ char *moment_text(json_object *report, json_object *moment) {
     char *place = place_text(report, moment), *text;
     if (strlen(date) == strlen("2025-03-01T14:00:10.000+01:00"))
         text = text_of("%.10s %.8s %s (%s)", date, date + 11, date + 23, place);
+    else if (seconds == 0)
+        text = text_of("the start (%s)", place);
     else if (!isnan(seconds))
         text = text_of("%s into the run (%s)", DURATION(seconds * 1e3), place);
     else

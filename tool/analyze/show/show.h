@@ -7,7 +7,7 @@
 #include "show/report.h"
 
 /* One screen, findings first. */
-void show_text(FILE *out, const struct summary *summary, json_object *report);
+void show_text(FILE *out, json_object *report);
 
 /* Each event in plain words, with its arithmetic. */
 void show_explanation(FILE *out, const struct summary *summary);

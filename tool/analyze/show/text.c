@@ -5,11 +5,14 @@
 #include "show/show.h"
 
 /* These keep the report to one screen. */
-enum { MAX_ROWS = 4, FULLY_TOLD_ROOTS = 2 };
+enum { SCREEN_LINES = 40, MAX_ROWS = 4, FULLY_TOLD_ROOTS = 2 };
+
+enum brevity { ALL, NO_AGES, BRIEF_SYMPTOMS, NO_SHARES, NO_KINDS, NO_MINOR_STEPS };
 
 struct screen {
     FILE *out;
     json_object *report;
+    enum brevity brevity; /* each step leaves more out */
 };
 
 #define SIZE_AT(object, path) SIZE(report_number(object, path))
@@ -56,8 +59,12 @@ static void print_findings(const struct screen *screen) {
             print_wrapped(screen->out, 2, 2, text_of("Next: %s", step));
         } else {
             char *place = place_text(screen->report, report_at(finding, "/evidence/0"));
+            bool has_step = is_root || strcmp(step, roots_step) != 0;
+            char *first_end = strstr(strstr(text, "]. ") ? strstr(text, "]. ") + 2 : text, ". ");
+            if (first_end && !has_step && screen->brevity >= BRIEF_SYMPTOMS) first_end[1] = '\0';
             text_append(&text, " ", "See %s.", place);
-            if (is_root || strcmp(step, roots_step) != 0) text_append(&text, " ", "Next: %s", step);
+            if (has_step && screen->brevity < NO_MINOR_STEPS)
+                text_append(&text, " ", "Next: %s", step);
             print_wrapped(screen->out, is_root ? 0 : 2, is_root ? 2 : 4, text);
             free(place);
         }
@@ -77,13 +84,13 @@ static void print_pause_row(FILE *out, const char *name, json_object *group) {
             report_number(group, "/max_ms"));
 }
 
-static void print_pauses(FILE *out, json_object *pauses) {
+static void print_pauses(FILE *out, json_object *pauses, bool by_kind) {
     size_t kinds = report_length(pauses, "/by_kind");
     if (kinds == 0) return;
     fprintf(out, "\n%-21s%9s%14s%12s%12s%12s%12s\n", "Pauses (ms)", "count", "total", "p50", "p95",
             "p99", "max");
     if (kinds > 1) print_pause_row(out, "  all", pauses);
-    for (size_t i = 0; i < kinds; i++) {
+    for (size_t i = 0; i < kinds && (by_kind || kinds == 1); i++) {
         json_object *kind = report_item(pauses, "/by_kind", i);
         print_pause_row(out, label_of("  %s", report_text(kind, "/name")).text, kind);
     }
@@ -226,21 +233,38 @@ static void print_input(FILE *out, json_object *report) {
     fprintf(out, "; %.0f unreadable record%s\n", unreadable, plural(unreadable));
 }
 
-void show_text(FILE *out, const struct summary *summary, json_object *report) {
-    (void)summary;
-    struct screen screen = {out, report};
+static void print_report(const struct screen *screen) {
+    FILE *out = screen->out;
+    json_object *report = screen->report;
     print_wrapped(out, 0, 2, heading_text(report));
     fputc('\n', out);
-    print_findings(&screen);
-    print_pauses(out, report_at(report, "/pauses"));
-    print_shares(&screen, "Causes", "/pauses/by_cause");
-    print_shares(&screen, "Phases", "/phases");
-    print_throughput(&screen);
-    print_rates(out, report);
+    print_findings(screen);
+    print_pauses(out, report_at(report, "/pauses"), screen->brevity < NO_KINDS);
+    if (screen->brevity < NO_SHARES) {
+        print_shares(screen, "Causes", "/pauses/by_cause");
+        print_shares(screen, "Phases", "/phases");
+    }
+    print_throughput(screen);
+    if (screen->brevity < NO_SHARES) print_rates(out, report);
     print_heap(out, report);
-    print_survivors(out, report_at(report, "/survivors"));
-    print_cycles_and_stops(out, report);
-    print_runs(&screen);
+    if (screen->brevity < NO_AGES) print_survivors(out, report_at(report, "/survivors"));
+    if (screen->brevity < NO_KINDS) print_cycles_and_stops(out, report);
+    print_runs(screen);
     print_input(out, report);
     print_advice(out, report);
+}
+
+void show_text(FILE *out, json_object *report) {
+    for (enum brevity brevity = ALL;; brevity++) {
+        char *text = NULL;
+        size_t length, lines = 0;
+        struct screen screen = {must_have(open_memstream(&text, &length)), report, brevity};
+        print_report(&screen);
+        fclose(screen.out);
+        for (const char *at = must_have(text); (at = strchr(at, '\n')); at++) lines++;
+        bool is_final = lines <= SCREEN_LINES || brevity == NO_MINOR_STEPS;
+        if (is_final) fputs(text, out);
+        free(text);
+        if (is_final) return;
+    }
 }

@@ -64,9 +64,11 @@ static void put_into_words(struct advice *advice, const struct offer *offer) {
 static void offer_smaller_heap(struct advice *advice, const struct situation *now) {
     int64_t limit = plan_current(&advice->plan, FLAG_MAX_HEAP);
     if (!plan_propose(&advice->plan, FLAG_MAX_HEAP, DOWN, smaller_heap(now))) return;
-    advice->summary = text_of(
-        "The heap has room to spare: for this load, %s would do instead of %s.",
-        SIZE((double)advice->plan.of[FLAG_MAX_HEAP].value / 1024), SIZE((double)limit / 1024));
+    advice->summary = text_of("The heap has room to spare: for the load of these %s, %s would do "
+                              "instead of %s.",
+                              DURATION(now->summary->seconds * 1e3),
+                              SIZE((double)advice->plan.of[FLAG_MAX_HEAP].value / 1024),
+                              SIZE((double)limit / 1024));
 }
 
 void advice_make(struct advice *advice, const struct summary *summary,

@@ -62,6 +62,7 @@ static char *particulars(const struct names *names, enum symptom_kind kind,
     case SYMPTOM_FEW_CPUS:
         return text_of(", user=%.2f sys=%.2f real=%.2f", (double)event->user_ms / 1e3,
                        (double)event->sys_ms / 1e3, (double)event->real_ms / 1e3);
+    case SYMPTOM_SHORT_STOP:
     case SYMPTOM_OTHER_STOP: return text_of(", %s of it not GC", DURATION(witness->weight));
     case SYMPTOM_SLOW_TO_STOP:
         return text_of(", %s of it waiting for threads", DURATION(witness->weight));

@@ -40,8 +40,8 @@ static void heap_over_memory(const struct summary *s, struct finding *finding) {
         "process will swap or be killed.",
         SIZE(jvm->max_heap_kb), SIZE(jvm->memory_kb));
     const struct run_summary *run = s->runs.at;
-    cite(finding, (struct moment){run->run, run->first, run->start_us, run->first_stamp},
-         "the first event after the header that says so");
+    cite(finding, (struct moment){run->run, jvm->memory_place, run->start_us, run->first_stamp},
+         "the JVM reports %s of memory", SIZE(jvm->memory_kb));
     add_cause(finding, CAUSE_OVERCOMMIT);
 }
 
@@ -130,7 +130,8 @@ static void code_cache(const struct summary *s, struct finding *finding) {
     cite_symptom(finding, s, SYMPTOM_CODE_CACHE_FULL);
     bool is_frequent = is_one_in(s, SYMPTOM_CODE_CACHE_CAUSE, 4) &&
                        symptom(s, SYMPTOM_CODE_CACHE_CAUSE)->count >= MIN_PAUSES_FOR_A_RATE;
-    if (full > 0 || is_frequent || symptom(s, SYMPTOM_FULL)->by_cause.count[CAUSE_CODE_CACHE] > 0)
+    if (full > 0 || is_frequent ||
+        symptom(s, SYMPTOM_ASKED_FULL)->by_cause.count[CAUSE_CODE_CACHE] > 0)
         report_symptom(finding, s, SYMPTOM_CODE_CACHE_CAUSE, "collection",
                        "made room for compiled code, not for objects");
     finding->lost_ms = s->symptoms.lost.ms[CAUSE_CODE_CACHE];
@@ -263,46 +264,47 @@ static void premature_promotion(const struct summary *s, struct finding *finding
 }
 
 static void non_gc_stops(const struct summary *s, struct finding *finding) {
-    const struct symptom *others = symptom(s, SYMPTOM_OTHER_STOP);
     if (report_symptom(finding, s, SYMPTOM_SLOW_TO_STOP, "safepoint",
                        "waited long for threads to stop"))
         add_cause(finding, CAUSE_SLOW_TO_STOP);
-    bool adds_up = others->total_weight > fmax(2 * s->pauses.ms.total, NOTICEABLE_MS) &&
-                   !(others->total_weight / 1e3 < s->seconds / 100);
-    if (others->worst[0].weight < NOTICEABLE_MS && !adds_up) return;
-    report_symptom(finding, s, SYMPTOM_OTHER_STOP, "safepoint",
-                   "went mostly to other work than GC");
-    name_id operation = others->worst[0].entry.event.name;
+    double short_ms = symptom(s, SYMPTOM_SHORT_STOP)->lost_ms;
+    bool adds_up = short_ms > fmax(2 * s->pauses.ms.total, NOTICEABLE_MS) &&
+                   !(short_ms / 1e3 < s->seconds / 100);
+    bool are_long = report_symptom(finding, s, SYMPTOM_OTHER_STOP, "long safepoint",
+                                   "went mostly to other work than GC");
+    if (adds_up) report_symptom(finding, s, SYMPTOM_SHORT_STOP, "short safepoint", "did no GC");
+    if (!are_long && !adds_up) return;
+    name_id operation = longest_operation(&s->symptoms);
     if (operation != NAME_NONE)
         SAY(finding, "The longest was for %s.", names_text(s->log->names, operation));
     add_cause(finding, CAUSE_OTHER_OPERATION);
 }
 
-/* Serial and Parallel need a full collection now and then. The other collectors should need none.
- * Those that a request, classes or code brought on are told by those findings. */
+/* Serial and Parallel need a full collection now and then, and Tenure's keep the heap small on
+ * purpose. The other collectors should need none. */
+static bool are_too_many_full(const struct summary *s, const struct symptom *fulls) {
+    const int64_t *by_cause = fulls->by_cause.count;
+    if (is_concurrent(jvm_of(s)->collector)) return fulls->count > 0;
+    if (fulls->count < MIN_CASES_FOR_A_PATTERN) return false;
+    if (s->seconds >= 1 && takes_percent(s, fulls->lost_ms, 100 - LOW_THROUGHPUT_PERCENT))
+        return true;
+    bool are_costly = takes_percent(s, fulls->lost_ms, 1);
+    if (by_cause[CAUSE_HEAP_GROWING] >= MIN_CASES_FOR_A_PATTERN)
+        return are_costly && !jvm_is_tenure(jvm_of(s), s->log->names);
+    return by_cause[CAUSE_SMALL_OLD] >= MIN_CASES_FOR_A_PATTERN ||
+           (are_costly && fulls->count >= MIN_PAUSES_FOR_A_RATE && is_one_in(s, SYMPTOM_FULL, 3));
+}
+
 static void full_collections(const struct summary *s, struct finding *finding) {
     const struct symptom *fulls = symptom(s, SYMPTOM_FULL);
-    struct ledger own = fulls->by_cause;
-    int64_t count = 0;
-    double ms = 0;
-    for (enum cause cause = CAUSE_NONE; cause < CAUSE_COUNT; cause++) {
-        if (cause < CAUSE_HEAP_FULL && cause != CAUSE_TIMER) own.ms[cause] = own.count[cause] = 0;
-        count += own.count[cause];
-        ms += own.ms[cause];
-    }
-    bool are_several = count >= MIN_CASES_FOR_A_PATTERN, are_costly = takes_percent(s, ms, 1);
-    bool are_frequent = count >= MIN_PAUSES_FOR_A_RATE && count * 3 >= s->symptoms.collections;
-    if (!(count > 0 && is_concurrent(jvm_of(s)->collector)) && !(are_frequent && are_costly) &&
-        !(are_several && takes_percent(s, ms, 100 - LOW_THROUGHPUT_PERCENT) && s->seconds >= 1) &&
-        own.count[CAUSE_SMALL_OLD] < MIN_CASES_FOR_A_PATTERN &&
-        !(own.count[CAUSE_HEAP_GROWING] >= MIN_CASES_FOR_A_PATTERN && are_costly))
-        return;
-    SAY(finding, "%" PRId64 " of %s %s full, %s in all.", fulls->count,
+    if (!are_too_many_full(s, fulls)) return;
+    SAY(finding, "%" PRId64 " of %s %s full%s, %s in all.", fulls->count,
         COUNTED(s->symptoms.collections, "collection"), fulls->count == 1 ? "was" : "were",
+        symptom(s, SYMPTOM_ASKED_FULL)->count ? " without being asked for" : "",
         DURATION(fulls->lost_ms));
-    finding->lost_ms = ms;
+    finding->lost_ms = fulls->lost_ms;
     cite_symptom(finding, s, SYMPTOM_FULL);
-    add_main_causes(finding, &own);
+    add_main_causes(finding, &fulls->by_cause);
 }
 
 static void long_pause(const struct summary *s, struct finding *finding) {
@@ -310,13 +312,11 @@ static void long_pause(const struct summary *s, struct finding *finding) {
     if (pauses->count == 0) return;
     const struct event *worst = &pauses->worst[0].entry.event;
     const struct phase *phase = event_main_phase(worst);
-    SAY(finding, "%s took over %" PRId64 " ms.", COUNTED(pauses->count, "pause"),
-        pause_goal_ms(&s->symptoms, s->runs.at[0].run));
+    SAY(finding, "%s took over %" PRId64 " ms, up to %s.", COUNTED(pauses->count, "pause"),
+        pause_goal_ms(&s->symptoms, s->runs.at[0].run), DURATION(event_ms(worst)));
     if (phase)
         SAY(finding, "The longest spent %s of its %s in %s.", DURATION(phase->us / 1e3),
             DURATION(event_ms(worst)), names_text(s->log->names, phase->name));
-    else
-        SAY(finding, "The longest took %s.", DURATION(event_ms(worst)));
     finding->lost_ms = pauses->lost_ms;
     cite_symptom(finding, s, SYMPTOM_LONG_PAUSE);
     add_main_causes(finding, &pauses->by_cause);
@@ -370,8 +370,7 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
     [FINDING_PREMATURE_PROMOTION] = {"premature-promotion", "Objects are promoted too early", false,
                                      premature_promotion},
     [FINDING_NON_GC_STOPS] = {"non-gc-stops", "Stops that are not GC", false, non_gc_stops},
-    [FINDING_FULL_COLLECTIONS] = {"full-collections", "Needless full collections", false,
-                                  full_collections},
+    [FINDING_FULL_COLLECTIONS] = {"full-collections", "Full collections", false, full_collections},
     [FINDING_LONG_PAUSE] = {"long-pause", "Long pauses", false, long_pause},
     [FINDING_LOW_THROUGHPUT] = {"low-throughput", "Low throughput", false, low_throughput},
 };

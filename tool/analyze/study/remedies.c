@@ -41,8 +41,7 @@ static int64_t heap_for(const struct situation *now, int64_t live_bytes) {
 }
 
 static const char *worst_operation(const struct situation *now) {
-    return names_text(now->plan->names,
-                      symptom(now, SYMPTOM_OTHER_STOP)->worst[0].entry.event.name);
+    return names_text(now->plan->names, longest_operation(&now->summary->symptoms));
 }
 
 /* ---- Conditions. ---- */
@@ -62,6 +61,11 @@ static bool memory_is_under_need(const struct situation *now) {
     return plan_heap_ceiling(now->plan) < live(now) + live(now) / 2;
 }
 
+static bool is_exhausted(const struct situation *now) {
+    return symptom(now, SYMPTOM_FUTILE_FULL)->count + symptom(now, SYMPTOM_OUT_OF_MEMORY)->count >
+           0;
+}
+
 static bool heap_has_not_grown(const struct situation *now) {
     return bytes_of(tally_mean(&now->summary->capacity_kb)) < heap(now) / 2;
 }
@@ -75,7 +79,7 @@ static bool young_is_fixed(const struct situation *now) {
 static bool has_one_cpu(const struct situation *now) { return now->plan->jvm->cpus == 1; }
 
 static bool requests_are_full(const struct situation *now) {
-    return symptom(now, SYMPTOM_FULL)->by_cause.count[CAUSE_SYSTEM_GC] > 0;
+    return symptom(now, SYMPTOM_ASKED_FULL)->by_cause.count[CAUSE_SYSTEM_GC] > 0;
 }
 
 /* RMI asks for a full collection every hour, or on JDK 5 and some servers every minute. */
@@ -164,7 +168,8 @@ static int64_t young_for_survivors(const struct situation *now) {
 static int64_t heap_around(const struct situation *now, int64_t new_young) {
     if (new_young == ABSENT || heap(now) == 0) return ABSENT;
     int64_t old = heap_has_not_grown(now) ? bytes_of(now->summary->capacity_kb.max) : heap(now);
-    return greatest(old + new_young - young(now), new_young + new_young / 2);
+    return greatest(old + new_young - young(now),
+                    new_young + greatest(new_young / 2, 2 * live(now)));
 }
 static int64_t heap_for_throughput(const struct situation *now) {
     return heap_around(now, young_for_throughput(now));
@@ -412,7 +417,7 @@ const struct remedy remedies[] = {
      IF(memory_is_short), OTHERWISE},
     {CAUSE_HEAP_FULL, .text = "Double -Xmx", OTHERWISE},
     {CAUSE_HEAP_FULL, "If it fills again, a dump will show what holds the data",
-     WITH(ON(DUMP_ON_OUT_OF_MEMORY))},
+     WITH(ON(DUMP_ON_OUT_OF_MEMORY)), IF(is_exhausted)},
     {CAUSE_HEAP_GROWING, "Start the heap at the size that it grows to",
      WITH(RAISE(INITIAL_HEAP, grown_heap))},
     {CAUSE_SMALL_OLD, "Give the heap room for the live data", WITH(RAISE(MAX_HEAP, roomy_heap)),

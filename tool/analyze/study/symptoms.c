@@ -10,7 +10,7 @@ enum {
     HEAVY_PROMOTION_PERCENT = 20, /* of the young generation's content */
     HUMONGOUS_PERCENT = 50,
     FULL_METASPACE_PERCENT = 80,
-    SLOW_TO_STOP_MS = 100,
+    LONG_STOP_MS = 100,
     SAME_REQUEST_US = 1000000, /* Parallel answers one System.gc() with two pauses */
     CMS_WAIT_US = 2500000,     /* CMS looks for work every two seconds */
     G1_WAIT_US = 60000000,     /* G1 starts a cycle only at a young pause, */
@@ -73,6 +73,13 @@ int64_t regular_gap_us(const struct gaps *gaps) {
     return is_regular ? gaps->shortest_us : 0;
 }
 
+name_id longest_operation(const struct symptoms *symptoms) {
+    bool is_long = symptoms->of[SYMPTOM_OTHER_STOP].count > 0;
+    return symptoms->of[is_long ? SYMPTOM_OTHER_STOP : SYMPTOM_SHORT_STOP]
+        .worst[0]
+        .entry.event.name;
+}
+
 enum cause main_cause(const struct ledger *ledger) {
     enum cause main = CAUSE_NONE;
     for (enum cause cause = CAUSE_NONE; cause < CAUSE_COUNT; cause++)
@@ -89,7 +96,8 @@ static void watch_whole_collection(struct symptoms *symptoms, const struct entry
     const struct change *heap = &event->sizes[SPACE_HEAP];
     if (event->flags & UNFORCED) return;
     bool is_futile =
-        leaves_heap_full(entry) && !exceeds(freed_kb(heap), FUTILE_FREED_PERCENT, heap->before_kb);
+        leaves_heap_full(entry) && !exceeds(freed_kb(heap), FUTILE_FREED_PERCENT,
+                                            greatest(heap->before_kb, heap->capacity_kb));
     bool is_partial_cleanup = entry->run->jvm.collector == COLLECTOR_SHENANDOAH &&
                               event->type == EVENT_CONCURRENT; /* there are two in each cycle */
     if (!is_futile)
@@ -261,7 +269,11 @@ static void watch_pause(struct symptoms *symptoms, const struct entry *entry, st
     enum pause_kind kind = pause->kind;
     if (event_ms(pause) > (double)symptoms->history.long_ms)
         note_time(symptoms, SYMPTOM_LONG_PAUSE, entry, blame.for_length);
-    if (kind == KIND_FULL) note_time(symptoms, SYMPTOM_FULL, entry, blame.for_happening);
+    if (kind == KIND_FULL) {
+        bool is_told = blame.for_happening < CAUSE_HEAP_FULL && blame.for_happening != CAUSE_TIMER;
+        note_time(symptoms, is_told ? SYMPTOM_ASKED_FULL : SYMPTOM_FULL, entry,
+                  blame.for_happening);
+    }
     if (kind == KIND_FULL || kind == KIND_DEGENERATED) watch_whole_collection(symptoms, entry);
     if (is_young(kind)) watch_promotion(symptoms, entry);
     watch_failures(symptoms, entry, blame.for_happening);
@@ -269,17 +281,23 @@ static void watch_pause(struct symptoms *symptoms, const struct entry *entry, st
     watch_host(symptoms, entry);
     symptoms->collections += kind <= KIND_INITIAL_MARK || kind == KIND_DEGENERATED ||
                              kind == KIND_INIT_MARK || kind == KIND_MARK_START;
-    symptoms->history.follows_evacuation_failure = pause->flags & EVACUATION_FAILED;
+    const struct change *heap = &pause->sizes[SPACE_HEAP];
+    if (pause->flags & EVACUATION_FAILED)
+        symptoms->history.follows_evacuation_failure = true;
+    else if (kind == KIND_FULL || exceeds(freed_kb(heap), FUTILE_FREED_PERCENT, heap->before_kb))
+        symptoms->history.follows_evacuation_failure = false;
 }
 
 static void watch_safepoint(struct symptoms *symptoms, const struct entry *entry,
                             enum cause cause) {
     double reaching_ms = (double)greatest(0, entry->event.reaching_ns) / 1e6;
-    if (reaching_ms >= (double)least(SLOW_TO_STOP_MS, symptoms->history.long_ms))
+    if (reaching_ms >= (double)least(LONG_STOP_MS, symptoms->history.long_ms))
         note(symptoms, SYMPTOM_SLOW_TO_STOP, entry, CAUSE_SLOW_TO_STOP, reaching_ms);
     else if (cause != CAUSE_SAFEPOINTS && entry->lost_us * 2 > entry->event.duration_ns / 1000 &&
              !is_collectors_operation(names_text(symptoms->history.names, entry->event.name)))
-        note_time(symptoms, SYMPTOM_OTHER_STOP, entry, CAUSE_OTHER_OPERATION);
+        note_time(symptoms,
+                  entry->lost_us >= LONG_STOP_MS * 1000 ? SYMPTOM_OTHER_STOP : SYMPTOM_SHORT_STOP,
+                  entry, CAUSE_OTHER_OPERATION);
 }
 
 static void watch_stall(struct symptoms *symptoms, const struct entry *entry, enum cause cause) {

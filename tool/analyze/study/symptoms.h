@@ -9,7 +9,8 @@ enum symptom_kind {
     SYMPTOM_FUTILE_FULL, /* one of three or more in a row to leave a full heap nearly as it was */
     SYMPTOM_FUTILE_CYCLE,
     SYMPTOM_OUT_OF_MEMORY,
-    SYMPTOM_FULL, /* any full pause, but for the small ones that end a young pause */
+    SYMPTOM_ASKED_FULL, /* by a caller, a tool, classes or code, which have their own findings */
+    SYMPTOM_FULL,       /* any other full pause */
     SYMPTOM_LONG_PAUSE,
     SYMPTOM_EVACUATION_FAILURE,
     SYMPTOM_CONCURRENT_MODE_FAILURE,
@@ -35,7 +36,8 @@ enum symptom_kind {
     SYMPTOM_OFF_CPU,
     SYMPTOM_IN_KERNEL,
     SYMPTOM_FEW_CPUS,
-    SYMPTOM_OTHER_STOP,
+    SYMPTOM_OTHER_STOP, /* a long safepoint that is not for GC */
+    SYMPTOM_SHORT_STOP,
     SYMPTOM_SLOW_TO_STOP,
     SYMPTOM_COUNT
 };
@@ -103,6 +105,9 @@ int64_t survivor_bytes(const struct event *pause);
 
 /* The time between requests if they come like clockwork, or else zero. */
 int64_t regular_gap_us(const struct gaps *gaps);
+
+/* Of the safepoints that were not for GC; NAME_NONE if the log does not name them. */
+name_id longest_operation(const struct symptoms *symptoms);
 
 /* The cause with most time, or with most cases if none took any. */
 enum cause main_cause(const struct ledger *ledger);
