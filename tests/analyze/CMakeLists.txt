@@ -10,7 +10,7 @@ add_library(analyze_fixture STATIC fixture.c)
 target_link_libraries(analyze_fixture PUBLIC tenure_analyze PkgConfig::CMOCKA)
 target_compile_definitions(analyze_fixture PRIVATE SAMPLE_LOGS="${logs}")
 
-foreach(name records mangled figures findings)
+foreach(name records mangled figures cycles findings)
     add_executable(analyze_${name}_test ${name}_test.c)
     target_link_libraries(analyze_${name}_test PRIVATE analyze_fixture)
     add_test(NAME analyze.${name} COMMAND analyze_${name}_test)

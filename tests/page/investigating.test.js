@@ -130,8 +130,8 @@ test("stalls and long safepoints are drawn, count as lost time, and open", async
         Object.values(series).map((dots) => dots.length),
         [1, 1],
     );
-    const [[dot]] = Object.values(series)[1];
-    await page.mouse.click(Math.round(dot.x), Math.round(dot.y));
+    const [[, corner]] = Object.values(series)[1];
+    await page.mouse.click(Math.round(corner.x) + 60, Math.round(corner.y) + 40);
     assert.match(await inspected(), /^Safepoint Cleanup, 3.00 s.*Reaching safepoint: 2999000000/s);
     assert.equal((await rowsOf("Concurrent cycles"))[0][2], "completed");
 });
@@ -167,7 +167,7 @@ test("live data has one answer, and a trend line", async () => {
         ),
     );
     assert.equal(findings[0].id, "leak");
-    assert.match(await tile("Live data"), /976\.2M\s+at the end; growing/);
+    assert.match(await tile("Live data"), /976\.2M\s+last measured; growing/);
     assert.ok((await textOf("#findings")).includes(live_data.summary));
     const { series } = await chart("Heap");
     const [[start, end]] = series["its trend"];

@@ -133,6 +133,7 @@ static void take_zgc(struct cycles *cycles, const struct entry *entry) {
         current(cycles)->gc_id = event->gc_id;
     }
     extend_cycle(cycles, entry);
+    if (event->kind == KIND_RELOCATE_START) cycles->stage = RECLAIMING; /* a log may lack the sum */
     if (is_sum(event)) close_cycle(cycles, CYCLE_COMPLETED);
 }
 

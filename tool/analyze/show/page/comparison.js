@@ -40,7 +40,7 @@ function figureRows({ logs, range }, sides) {
         ["Allocation", sides.map(({ allocation }) => allocation.kb_per_s ?? null), rate],
         ["Promotion", sides.map(({ promotion }) => promotion.kb_per_s ?? null), rate],
         ["Peak heap", sides.map(({ heap }) => heap.peak_kb), size],
-        ["Live data at the end", logs.map((log) => liveDataIn(log, range)?.kb ?? null), size],
+        ["Live data, last measured", logs.map((log) => liveDataIn(log, range)?.kb ?? null), size],
     ];
     return rows
         .filter(([, [before, after]]) => before || after)

@@ -68,7 +68,7 @@ function factsOf(log, row, detail) {
     const zone = log.tables.events.zoneMinutes[row];
     return factList([
         ["Clock", isKnown(localUs) && `${clock(localUs)} ${zoneName(zone)}`],
-        ["Time", ifKnown(startUs[row], uptime)],
+        ["Into the run", ifKnown(startUs[row], uptime)],
         ["Run", log.report.runs.count > 1 && log.runName(run)],
         ["Cause", shape.type === "pause" && (log.nameOf(shape) || "not logged")],
         ["Cause", log.packed.names[shape.cause]],

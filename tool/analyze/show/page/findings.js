@@ -13,13 +13,9 @@ import { SECOND_US, counted } from "./format.js";
  * @returns {Mark}
  */
 function markOf(log, { run, began, ended, title }) {
-    const { left, right } = log.runNumbered(run);
-    /** A moment that is no event, such as a JVM's last words, can lie outside the run.
-     * @param {Place} moment */
-    function xOf(moment) {
-        const x = log.xOf(run, (moment.time_s ?? NaN) * SECOND_US, () => log.rowAtPlace(moment));
-        return Math.max(left, Math.min(right, x));
-    }
+    /** @param {Place} moment */
+    const xOf = (moment) =>
+        log.xOf(run, (moment.time_s ?? NaN) * SECOND_US, () => log.rowAtPlace(moment));
     return { log, range: [xOf(began), Math.max(xOf(began), xOf(ended))], label: title };
 }
 
@@ -27,7 +23,7 @@ function markOf(log, { run, began, ended, title }) {
 const withWholeFlags = (text) =>
     text
         .split(/(?<!\S)(\(?-[XD]\S+)/)
-        .map((part, i) => (i % 2 ? element("code.flag", part) : part));
+        .map((part, i) => (i % 2 ? element("span.flag", part) : part));
 
 /** @type {(view: View, log: Log, finding: Finding) => HTMLElement} */
 function evidenceOf(view, log, { evidence }) {

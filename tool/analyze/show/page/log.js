@@ -9,7 +9,7 @@ import { readEvents } from "./events.js";
 import { SECOND_US, clock, grouped, isKnown, uptime, zoneName } from "./format.js";
 import { firstWhere, gather, sortedOrder } from "./search.js";
 import { unpackTable } from "./unpack.js";
-/** @import {Figure, PackedLog, Place, Shape} from "./data" */
+/** @import {PackedLog, Place, Shape} from "./data" */
 /** @import {Table} from "./unpack.js" */
 
 /**
@@ -257,13 +257,17 @@ export class Log {
         return this.rowAt(this.report.input.files.indexOf(file), line, (time_s ?? NaN) * SECOND_US);
     }
 
-    /** The x of a moment: by its time if it has one, else by its event.
+    /**
+     * The x of a moment: by its time if it has one, else by its event. One that lies just outside
+     * its run, as a JVM's last words or a rounded time can, is moved into it.
      * @param {number} run
-     * @param {Figure} us
-     * @param {() => number} findRow */
-    xOf(run, us, findRow) {
-        const { shift, left } = this.runNumbered(run);
-        return isKnown(us) ? Math.round(us) + shift : (this.x[findRow()] ?? left);
+     * @param {number} us
+     * @param {() => number} [findRow]
+     */
+    xOf(run, us, findRow = () => -1) {
+        const { shift, left, right } = this.runNumbered(run);
+        const x = isKnown(us) ? Math.round(us) + shift : (this.x[findRow()] ?? left);
+        return Math.max(left, Math.min(right, x));
     }
 
     /** The log's own clock at an event's start, or NaN. @param {number} row */

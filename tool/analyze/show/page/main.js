@@ -169,8 +169,8 @@ async function main() {
     document.body.classList.toggle("comparing", logs.length > 1);
 
     showLonePauses(view);
-    if (showCharts(view)) showToolbar(view);
-    else byId("charts").hidden = byId("toolbar").hidden = true;
+    byId("charts").hidden = byId("moves").hidden = !showCharts(view);
+    if (view.length > 0) showToolbar(view);
     showFigures(view);
     followPrinting(view);
     byId("status").remove();

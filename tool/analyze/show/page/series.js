@@ -56,20 +56,27 @@ const pointsAt = (x, y, rows) =>
 /** Leaves out the points in the middle of a level stretch, which change nothing in the line.
  * @param {Log} log
  * @param {Float64Array} column */
-function levels({ runs, ends }, column) {
-    /** @type {number[]} */
-    const rows = [];
+function levels({ runs, x: starts, ends }, column) {
+    /** @type {number[][]} */
+    const [x, rows] = [[], []];
+    /** @type {(at: number, row: number) => unknown} */
+    const add = (at, row) => (x.push(at), rows.push(row));
     for (const { firstRow, endRow } of runs) {
         let last = -1;
         for (let row = firstRow; row < endRow; row++) {
             if (Number.isNaN(column[row])) continue;
-            if (last >= 0 && column[row] !== column[last] && rows.at(-1) !== last) rows.push(last);
-            if (last < 0 || column[row] !== column[last]) rows.push(row);
+            if (last < 0) {
+                add(starts[row], row);
+            } else if (column[row] !== column[last]) {
+                if (x.at(-1) !== ends[last]) add(ends[last], last);
+                add(ends[row], row);
+            }
             last = row;
         }
-        if (last >= 0 && rows.at(-1) !== last) rows.push(last);
+        if (last >= 0 && x.at(-1) !== ends[last]) add(ends[last], last);
     }
-    return pointsAt(ends, column, new Int32Array(rows));
+    const id = new Int32Array(rows);
+    return sortedPoints(new Float64Array(x), gather(column, id), id);
 }
 
 /** The heap as it went: up to each collection, and down in it.
@@ -104,20 +111,16 @@ const ofEvents = (log, describe) => ({
 function liveSeries(log) {
     const { file, line, kb } = log.tables.live;
     const ids = rowsWith(kb);
-    const ends = log.report.runs.list.flatMap(({ run, live_data: { line: fit } }) =>
-        isKnown(fit?.start_s) && isKnown(fit.end_s)
-            ? [
-                  [fit.start_s, fit.start_kb],
-                  [fit.end_s, fit.end_kb],
-              ].map(([seconds, y]) => ({
-                  x: log.xOf(run, seconds * SECOND_US, () => -1),
-                  y,
-              }))
-            : [],
-    );
+    const ends = log.report.runs.list.flatMap(({ run, live_data: { line: fit } }) => {
+        if (!isKnown(fit?.start_s) || !isKnown(fit.end_s)) return [];
+        return [
+            { x: log.xOf(run, fit.start_s * SECOND_US), y: fit.start_kb },
+            { x: log.xOf(run, fit.end_s * SECOND_US), y: fit.end_kb },
+        ];
+    });
     const trend = {
         x: Float64Array.from(ends, ({ x }) => x),
-        y: Float64Array.from(ends, ({ y }) => y),
+        y: Float64Array.from(ends, ({ y }) => Math.max(0, y)),
         id: new Int32Array(ends.length),
     };
     return [
@@ -150,7 +153,7 @@ function heapSeries(log) {
             name: "after collection",
             colour: "blue",
             style: "line",
-            points: pointsAt(ends, afterKb, rows),
+            points: pointsAt(ends, afterKb, rows.length > 1 ? rows : new Int32Array()),
         },
         {
             name: "peak in a cycle",
@@ -219,17 +222,13 @@ function pauseSeries(log) {
 
 /** @type {Topic["seriesOf"]} */
 function stopSeries(log) {
+    const stalls = log.rowsOf(({ type }) => type === "stall");
     const safepoints = log.rowsOf(({ type }) => type === "safepoint");
     const long = safepoints.filter((row) => log.events.lostUs[row] >= LONG_SAFEPOINT_US);
     return [
-        durationDots(
-            log,
-            "stall",
-            "red",
-            log.rowsOf(({ type }) => type === "stall"),
-        ),
+        durationDots(log, "stall", "red", stalls),
         durationDots(log, "safepoint with 10 ms or more outside GC", "purple", long),
-    ];
+    ].map((series) => ({ ...series, style: "bars", endOf: (row) => log.ends[row] }));
 }
 
 /** @type {Topic["seriesOf"]} */

@@ -62,7 +62,7 @@ function throughputTiles(view, log, { pauses, throughput }) {
         return [];
     const worst = throughput.worst_window;
     if (!worst) return [tile("Throughput", percent(throughput.percent))];
-    const from = log.xOf(worst.run, worst.start_s * SECOND_US, () => -1);
+    const from = log.xOf(worst.run, worst.start_s * SECOND_US);
     const zoom = () => view.zoomAround([from, from + worst.seconds * SECOND_US]);
     const run = log.report.runs.count > 1 && ` (run ${worst.run})`;
     const note = [`${percent(worst.percent)} in the `, link(`worst ${worst.seconds} s`, zoom), run];
@@ -105,12 +105,12 @@ function liveTiles({ range, isZoomed }, log) {
     const name = ofRun(log, "Live data", () => last.run);
     const trend = log.diagnosisFor(range).live_data;
     const shape = trend.run === last.run && SHAPES.get(trend.shape);
-    const note = ["at the end", shape && `${isZoomed ? "over the run, " : ""}${shape}`];
+    const note = ["last measured", shape && `${isZoomed ? "over the run, " : ""}${shape}`];
     return [tile(name, size(last.kb), note.filter(Boolean).join("; "))];
 }
 
 const SHAPES = new Map([
-    ["flat", "flat"],
+    ["flat", "no trend"],
     ["start-up", "rising in start-up"],
     ["plateau", "it rose, then levelled off"],
     ["filled", "flat, since it filled the heap"],
