@@ -83,9 +83,10 @@ static void a_heap_walk_may_allocate(void) {
     tn_thread *t = start(&g, "-Xms32m -Xmn8m -XX:+VerifyBeforeGC");
     TN_FRAME(t, f, cell *items, *found;);
     struct gathering gathering = {t, TN_DEFINE(t, cell, TN_REF(cell, next)), &f->found, 0};
-    build_list(&g, t, &f->items, 20000);
-    tn_pin(t, f->items); /* to leave holes */
+    churn(&g, t, MB);
+    tn_pin(t, new_cell(&g, t, -1)); /* so that eden has a hole, which the walk has yet to pass */
     tn_collect(t, TN_COLLECT_YOUNG);
+    build_list(&g, t, &f->items, 20000);
     tn_heap_walk(t, gather, &gathering);
     collect_every_way(&g, t);
     REQUIRE(gathering.count == 400);
