@@ -83,13 +83,15 @@ static void a_heap_walk_may_allocate(void) {
     tn_thread *t = start(&g, "-Xms32m -Xmn8m -XX:+VerifyBeforeGC");
     TN_FRAME(t, f, cell *items, *found;);
     struct gathering gathering = {t, TN_DEFINE(t, cell, TN_REF(cell, next)), &f->found, 0};
-    churn(&g, t, MB);
-    tn_pin(t, new_cell(&g, t, -1)); /* so that eden has a hole, which the walk has yet to pass */
-    tn_collect(t, TN_COLLECT_YOUNG);
     build_list(&g, t, &f->items, 20000);
+    for (int i = 0; i < 3; i++) { /* so that eden has holes, which the walk has yet to pass */
+        tn_pin(t, new_cell(&g, t, 0));
+        churn(&g, t, MB);
+    }
+    tn_collect(t, TN_COLLECT_YOUNG);
     tn_heap_walk(t, gather, &gathering);
     collect_every_way(&g, t);
-    REQUIRE(gathering.count == 400);
+    REQUIRE(gathering.count == 403);
     for (const cell *c = f->found; c; c = c->next) gathering.count--;
     REQUIRE(!gathering.count);
 }
