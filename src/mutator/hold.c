@@ -67,8 +67,9 @@ static bool awaits_nobody(struct tn_world *world) {
 
 void tn_world_await_hold(struct tn_world *world, const struct tn_mutator *self) {
     /* A callback, or a crash handler, would be waiting for itself. */
-    bool waits =
-        self ? !self->has_stopped_world : !tn_own_threads_include_caller(&world->own_threads);
+    bool is_callback =
+        self ? self->has_stopped_world : tn_own_threads_include_caller(&world->own_threads);
+    bool waits = !is_callback && !world->hold.is_lost;
     tn_lock(&world->lock);
     if (waits) await_locked(world, is_not_pausing, LIBRARY_PATIENCE_NS);
     if (waits && !world->is_stopped) {
