@@ -1,13 +1,13 @@
 // The size of a page of many pauses, and how long it takes to make, to open and to zoom.
-// bench/page.sh runs it: node benchmark.js TENURE [PAUSES [ROUNDS]]
+// bench/page.sh runs it: node benchmark.js TENURE [PAUSES [ROUNDS [COLLECTOR]]]
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { findBrowser, launch, showPage } from "./browsers.js";
-import { g1Log, parallelLog, writeLog } from "./logs.js";
+import { g1Log, parallelLog, writeLog, zgcLog } from "./logs.js";
 
-const [tenure, pauses = 1e6, rounds = 3] = process.argv.slice(2);
+const [tenure, pauses = 1e6, rounds = 5, collector = ""] = process.argv.slice(2);
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const megabytes = (file) => (statSync(file).size / 1e6).toFixed(2);
 
@@ -64,10 +64,12 @@ async function timeBrowser(name, file) {
 const logs = {
     "Parallel, JDK 8, with details and dates": () => parallelLog(Number(pauses)),
     "G1, unified, with phases, cycles and safepoints": () => g1Log(Number(pauses), 100),
+    "ZGC, with phases": () => zgcLog(Number(pauses)),
 };
 const scratch = mkdtempSync(`${tmpdir()}/tenure-page-`);
 try {
     for (const [title, lines] of Object.entries(logs)) {
+        if (!title.startsWith(collector)) continue;
         const [log, page] = [writeLog(`${scratch}/gc.log`, lines()), `${scratch}/page.html`];
         console.log(`${title}: a log of ${megabytes(log)} MB`);
         const format = "  made in %e s with %M KB of memory";

@@ -81,6 +81,14 @@ test("typed dates give the figures of --from and --to", async () => {
     await assertSameAsOptions(log, "--from", "2025-03-01T10:30", "--to", "2025-03-01T11:45:10");
 });
 
+test("a range in one of two runs gives the figures of --run", async () => {
+    const log = madeUp("two.log", g1Log(300, 40), g1Log(600, 30));
+    await analyze(log);
+    await page.select("select", "run 2");
+    await typeRange("1m", "5m");
+    await assertSameAsOptions(log, "--run", "2", "--from", "1m", "--to", "5m");
+});
+
 test("a range that makes no sense is refused", async () => {
     await analyze(sample("g1-details.log"));
     for (const [from, to, problem] of [

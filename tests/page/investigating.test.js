@@ -137,7 +137,13 @@ test("stalls and long safepoints are drawn, count as lost time, and open", async
 });
 
 test("runs are told apart: lines break, and figures name their run", async () => {
-    await analyze(madeUp("runs.log", parallelLog(900), parallelLog(1800)));
+    await analyze(
+        madeUp(
+            "runs.log",
+            parallelLog(900),
+            parallelLog(1800, (pause) => (pause.gapMs += 1000)),
+        ),
+    );
     const { series } = await chart("Heap");
     assert.equal(series["in use"].length, 2);
     assert.deepEqual(
@@ -176,31 +182,27 @@ test("live data has one answer, and a trend line", async () => {
         assert.ok(Math.abs(start.y + slope * (x - start.x) - y) < 2);
 });
 
-test(
-    "a comparison shows both logs on the same scales, and zooms both",
-    { skip: true },
-    async () => {
-        const before = madeUp(
-            "before.log",
-            parallelLog(200, (pause) => (pause.ms = 100)),
-        );
-        const after = madeUp(
-            "after.log",
-            parallelLog(100, (pause) => (pause.ms = 25)),
-        );
-        await visit(["compare", before, after]);
-        const changes = () => textOf(".comparison");
-        assert.match(await changes(), /Longest pause\t100 ms\t25.0 ms\t−75%/);
-        const sides = [await chart("Pauses, before"), await chart("Pauses, after")];
-        assert.deepEqual(sides[0].values, sides[1].values);
-        const [longer, shorter] = sides.map(
-            ({ series: { young } }) => young.at(-1)[0].x - young[0][0].x,
-        );
-        assert.ok(shorter / longer > 0.4 && shorter / longer < 0.5);
-        const [[dot]] = sides[1].series.young;
-        await page.mouse.click(Math.round(dot.x), Math.round(dot.y));
-        assert.match(await inspected(), /^After: Young pause, 25.0 ms/);
-        await press("Zoom in");
-        assert.doesNotMatch(await changes(), /Pauses\t200|\t100\t/);
-    },
-);
+test("a comparison shows both logs on the same scales, and zooms both", async () => {
+    const before = madeUp(
+        "before.log",
+        parallelLog(200, (pause) => (pause.ms = 100)),
+    );
+    const after = madeUp(
+        "after.log",
+        parallelLog(100, (pause) => (pause.ms = 25)),
+    );
+    await visit(["compare", before, after]);
+    const changes = () => textOf(".tiles");
+    assert.match(await changes(), /Longest pause\s+−75%\s+100 ms → 25.0 ms/);
+    const sides = [await chart("Pauses, before"), await chart("Pauses, after")];
+    assert.deepEqual(sides[0].values, sides[1].values);
+    const [longer, shorter] = sides.map(
+        ({ series: { young } }) => young.at(-1)[0].x - young[0][0].x,
+    );
+    assert.ok(shorter / longer > 0.4 && shorter / longer < 0.5);
+    const [[dot]] = sides[1].series.young;
+    await page.mouse.click(Math.round(dot.x), Math.round(dot.y));
+    assert.match(await inspected(), /^After: Young pause, 25.0 ms/);
+    await press("Zoom in");
+    assert.match(await tile("Pauses"), /\s(9\d|10\d) → [45]\d$/);
+});

@@ -2,13 +2,14 @@
 
 import { closeSync, openSync, writeSync } from "node:fs";
 
-export const START_DATE_MS = Date.parse("2025-03-01T09:00:00Z");
+const START_DATE_MS = Date.parse("2025-03-01T09:00:00Z");
 
 /** The date at an uptime, in the zone +0100. */
 const dateAt = (ms) => `${new Date(START_DATE_MS + ms + 3600e3).toISOString().slice(0, -1)}+0100`;
 
-function randomNumbers() {
-    let state = 12345;
+/** Logs of different lengths differ from their first line on, as two JVMs' logs would. */
+function randomNumbers(seed) {
+    let state = 12345 + seed * 1001;
     return (low, high) => {
         state = (state * 48271) % 2147483647;
         return low + ((high - low) * state) / 2147483647;
@@ -36,7 +37,7 @@ export function writeLog(file, ...logs) {
  * `number`, an `ms`, the `gapMs` before it, `isFull`, and the `liveKb` that a full one leaves.
  */
 export function* parallelLog(count, change = () => {}) {
-    const random = randomNumbers();
+    const random = randomNumbers(count);
     let [nowMs, oldKb, survivorKb] = [1000, 100000, 0];
     for (let number = 0; number < count; number++) {
         const isFull = oldKb > 1200000;
@@ -60,7 +61,7 @@ export function* parallelLog(count, change = () => {}) {
 
 /** G1 with unified logging: phases, a safepoint for each pause, and a cycle every so many. */
 export function* g1Log(count, pausesPerCycle) {
-    const random = randomNumbers();
+    const random = randomNumbers(count);
     let [nowMs, heapMb] = [1000, 400];
     const line = (text) => `[${(nowMs / 1000).toFixed(3)}s] ${text}`;
     const cycle = ["Young (Concurrent Start)", "Remark", "Cleanup", "Young (Mixed)"];
@@ -84,5 +85,29 @@ export function* g1Log(count, pausesPerCycle) {
                 `Reaching safepoint: ${reachingNs} ns, At safepoint: ${atNs} ns, ` +
                 `Total: ${reachingNs + atNs} ns`,
         );
+    }
+}
+
+/** ZGC: each cycle has three pauses, and a concurrent phase after each. */
+export function* zgcLog(count) {
+    const random = randomNumbers(count);
+    const steps = {
+        "Mark Start": "Mark",
+        "Mark End": "Select Relocation Set",
+        "Relocate Start": "Relocate",
+    };
+    for (let id = 0, nowMs = 1000; id < count / 3; id++) {
+        const line = (text) => `[${(nowMs / 1000).toFixed(3)}s] GC(${id}) ${text}`;
+        nowMs += random(1000, 4000);
+        for (const [pause, phase] of Object.entries(steps)) {
+            yield line(`Pause ${pause} ${random(0.005, 0.03).toFixed(3)}ms`);
+            const ms = random(10, 100);
+            nowMs += ms;
+            yield line(`Concurrent ${phase} ${ms.toFixed(3)}ms`);
+        }
+        const [before, after] = [random(800, 1000), random(200, 250)].map(
+            (mb) => `${Math.round(mb)}M(${Math.round(mb / 12)}%)`,
+        );
+        yield line(`Garbage Collection (Allocation Rate) ${before}->${after}`);
     }
 }

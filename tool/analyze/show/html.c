@@ -124,7 +124,7 @@ static json_object *pack_live_data(const struct summary *summary) {
     static const struct column columns[] = {{"run", AS_STEPS},
                                             {"file", AS_STEPS},
                                             {"line", AS_STEPS},
-                                            {"timeUs", AS_STEPS},
+                                            {"timeMs", AS_STEPS},
                                             {"kb", AS_STEPS}};
     struct table *table = table_create(columns, COUNT_OF(columns));
     const sample_list *samples = &summary->live.heap.samples;
@@ -133,7 +133,8 @@ static json_object *pack_live_data(const struct summary *summary) {
         const struct sample *sample = &samples->at[i];
         file = file_number(summary->log, sample->place.file, file);
         table_add_row(table, (int64_t[]){run_number(summary, sample->run), file, sample->place.line,
-                                         cell_of(sample->time_us), sample->kb});
+                                         sample->time_us == ABSENT ? EMPTY : sample->time_us / 1000,
+                                         sample->kb});
     }
     return table_finish(table);
 }
@@ -145,6 +146,7 @@ static json_object *describe_log(const struct summary *summary, json_object *rep
     put_bound(data, "from", &summary->range.from);
     put_bound(data, "to", &summary->range.to);
     if (summary->range.run) add_whole(data, "run", (int64_t)summary->range.run);
+    add_whole(data, "runCount", (int64_t)summary->log->runs.count);
     put_names(add_list(data, "names"), summary->log->names);
     json_object *collectors = add_list(data, "collectors");
     for (enum collector collector = COLLECTOR_UNKNOWN; collector < COLLECTOR_COUNT; collector++)

@@ -166,49 +166,46 @@ export class Chart {
             runs.length > this.#pixels / 2
                 ? []
                 : runs.map((run) =>
-                      this.#band("run", run.left, run.right, log.runName(run), "end"),
+                      this.#band("run", run.left, run.right, [
+                          log.runName(run),
+                          `run ${run.number}`,
+                      ]),
                   );
         if (view.mark?.log === log)
             bands.push(
-                this.#band(
-                    "mark",
-                    ...view.mark.range,
-                    this.isFirst ? view.mark.label : "",
-                    "start",
-                ),
+                this.#band("mark", ...view.mark.range, this.isFirst ? [view.mark.label] : []),
             );
         const { subject } = view;
         if (subject?.log === log && "row" in subject && holds(view.drawn, log.x[subject.row]))
-            bands.push(this.#band("open", log.x[subject.row], log.x[subject.row], "", "start"));
+            bands.push(this.#band("open", log.x[subject.row], log.x[subject.row]));
         if (subject?.log === log && "cycle" in subject) {
             const [from, to] = [log.cycles.x[subject.cycle], log.cycles.end[subject.cycle]];
-            bands.push(this.#band("open", from, to, "", "start"));
+            bands.push(this.#band("open", from, to));
         }
         return bands;
     }
 
     /**
-     * @param {string} kind
+     * @param {"run" | "mark" | "open"} kind
      * @param {number} from
      * @param {number} to
-     * @param {string} label Left out if it does not fit.
-     * @param {"start" | "end"} side
+     * @param {string[]} labels The first that fits is written.
      */
-    #band(kind, from, to, label, side) {
+    #band(kind, from, to, labels = []) {
         const { scale, view } = this;
         if (to < view.drawn[0] || from > view.drawn[1]) return null;
         const x = pixelX(scale, Math.max(from, view.drawn[0])) - 1.5;
         const width = pixelX(scale, Math.min(to, view.drawn[1])) + 1.5 - x;
-        const at = {
-            x: side === "start" ? x + 3 : x + width - 3,
-            y: MARGIN.top - 4,
-            "text-anchor": side,
-        };
+        // A mark's label stands above the plot, where it can be wider than the mark.
+        const room = kind === "mark" ? this.width : width;
+        const label = labels.find(({ length }) => length * LETTER_PIXELS < room);
+        const left = Math.min(x + 3, this.width - (label ?? "").length * LETTER_PIXELS);
+        const at = { x: left, y: MARGIN.top + (kind === "mark" ? -4 : 12) };
         return svgElement(
             "g",
             { class: kind },
             svgElement("rect", { x, width, y: MARGIN.top, height: scale.bottom - MARGIN.top }),
-            label.length * LETTER_PIXELS < width && svgElement("text", at, label),
+            label && svgElement("text", at, label),
         );
     }
 }

@@ -1,8 +1,8 @@
 // Two logs' figures and flags, side by side.
 
-import { element, grid } from "./dom.js";
+import { element } from "./dom.js";
 import { duration, grouped, isKnown, percent, rate, size } from "./format.js";
-import { liveDataIn } from "./tiles.js";
+import { liveDataIn, tile } from "./tiles.js";
 /** @import {Figure, Figures} from "./data" */
 /** @import {View} from "./view.js" */
 
@@ -21,7 +21,7 @@ const pointsChange = (before, after) =>
  * @param {View} view
  * @param {Figures[]} sides
  */
-function figureRows({ logs, range }, sides) {
+function changeTiles({ logs, range }, sides) {
     /** @type {(pick: (figures: Figures) => Figure) => Figure[]} */
     const ofPauses = (pick) => sides.map((side) => (side.pauses.count > 0 ? pick(side) : null));
     /** @type {(value: Figure) => string} */
@@ -40,27 +40,26 @@ function figureRows({ logs, range }, sides) {
         ["Allocation", sides.map(({ allocation }) => allocation.kb_per_s ?? null), rate],
         ["Promotion", sides.map(({ promotion }) => promotion.kb_per_s ?? null), rate],
         ["Peak heap", sides.map(({ heap }) => heap.peak_kb), size],
-        ["Live data, last measured", logs.map((log) => liveDataIn(log, range)?.kb ?? null), size],
+        ["Live data", logs.map((log) => liveDataIn(log, range)?.kb ?? null), size],
     ];
     return rows
         .filter(([, [before, after]]) => before || after)
-        .map(([name, [before, after], format, change = relativeChange]) => [
-            name,
-            format(before),
-            format(after),
-            !isKnown(before) || !isKnown(after)
-                ? ""
+        .map(([name, [before, after], format, change = relativeChange]) => {
+            const isComparable = isKnown(before) && isKnown(after);
+            const headline = !isComparable
+                ? "–"
                 : before === after
                   ? "same"
-                  : change(before, after),
-        ]);
+                  : change(before, after);
+            return tile(name, headline, `${format(before)} → ${format(after)}`);
+        });
 }
 
 /** @param {View} view */
 function flagChanges({ logs }) {
     const flags = logs.map(({ report }) => new Set(report.runs.list.flatMap((run) => run.flags)));
     if (flags.some(({ size }) => size === 0)) return [];
-    return ["Only before: ", "Only after: "].map((title, side) => {
+    return ["Flags only before: ", "Flags only after: "].map((title, side) => {
         const own = [...flags[side]].filter((flag) => !flags[1 - side].has(flag));
         return own.length > 0 && element("p", title, element("code", own.join(" ")));
     });
@@ -71,9 +70,4 @@ function flagChanges({ logs }) {
  * @param {Figures[]} sides
  */
 export const comparisonOf = (view, sides) =>
-    element(
-        "section.comparison",
-        element("h2", "What changed"),
-        grid(["Figure", ">Before", ">After", ">Change"], figureRows(view, sides)),
-        ...flagChanges(view),
-    );
+    element("div", element("dl.tiles", ...changeTiles(view, sides)), ...flagChanges(view));

@@ -16,6 +16,8 @@ export interface PackedLog {
     from?: string;
     to?: string;
     run?: number;
+    /** In the log, before those options. */
+    runCount: number;
     names: string[];
     collectors: string[];
     runs: PackedTable;
@@ -79,7 +81,12 @@ export interface WorstWindow {
 /** The part of the report that the page works out anew for each range. */
 export interface Figures {
     seconds: Figure;
-    pauses: Spread & { full: number; by_kind: Named<Spread>[]; by_cause: Named<Spread>[] };
+    pauses: Spread & {
+        are_logged?: boolean;
+        full: number;
+        by_kind: Named<Spread>[];
+        by_cause: Named<Spread>[];
+    };
     phases: Named<Times>[];
     concurrent_phases: Named<Times>[];
     throughput: { percent: Figure; worst_window: WorstWindow | null };
@@ -143,4 +150,5 @@ export interface Report extends Figures, Diagnosis {
     input: { files: string[]; lines: number; unknown_lines: number };
     unreadable: Losses;
     missing: Losses;
+    skipped: Losses;
 }

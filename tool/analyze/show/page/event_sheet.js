@@ -27,10 +27,11 @@ export const factList = (facts) =>
  * @param {Log} log
  * @param {Place} place The line to stress.
  * @param {number[]} ends The first and the last line.
- * @param {number} [source] Leaves out the lines of other pods or processes.
+ * @param {number} [source] An event's, to leave out the lines of other pods or processes.
  */
 export function quotation(log, { file, line }, ends, source) {
     const quote = element("div.quote");
+    const why = source === undefined ? "It is of no known kind, or could not be read." : LEFT_OUT;
     const [lowest, highest] = [Math.min(line, ...ends), Math.max(line, ...ends)];
     readLines(log.packed.lines, log.report.input.files.indexOf(file), lowest, highest).then(
         (all) => {
@@ -38,7 +39,7 @@ export function quotation(log, { file, line }, ends, source) {
             if (!lines.some(({ number }) => number === line))
                 return fill(
                     quote,
-                    element("p.hint", `The text of line ${line} is not here. ${LEFT_OUT}`),
+                    element("p.hint", `The text of line ${line} is not here. ${why}`),
                 );
             const rows = lines.map(({ number, text }) => {
                 const row = element(
@@ -69,7 +70,7 @@ function factsOf(log, row, detail) {
     return factList([
         ["Clock", isKnown(localUs) && `${clock(localUs)} ${zoneName(zone)}`],
         ["Into the run", ifKnown(startUs[row], uptime)],
-        ["Run", log.report.runs.count > 1 && log.runName(run)],
+        ["Run", log.hasSeveralRuns && log.runName(run)],
         ["Cause", shape.type === "pause" && (log.nameOf(shape) || "not logged")],
         ["Cause", log.packed.names[shape.cause]],
         [

@@ -23,7 +23,7 @@ function markOf(log, { run, began, ended, title }) {
 const withWholeFlags = (text) =>
     text
         .split(/(?<!\S)(\(?-[XD]\S+)/)
-        .map((part, i) => (i % 2 ? element("span.flag", part) : part));
+        .map((part, i) => (i % 2 ? element("code.flag", part) : part));
 
 /** @type {(view: View, log: Log, finding: Finding) => HTMLElement} */
 function evidenceOf(view, log, { evidence }) {
@@ -52,7 +52,7 @@ function stretchOf(view, mark, { began, runs }) {
         range[1] > range[0] && ` to ${log.timeAt(range[1])}`,
         others,
         ". ",
-        button("Zoom to it", zoom),
+        button("Zoom to it", zoom, "button.zooms"),
     );
 }
 
@@ -64,8 +64,7 @@ function stretchOf(view, mark, { began, runs }) {
  */
 function articleOf(view, log, finding, root) {
     const mark = log.runs.length > 0 ? markOf(log, finding) : null;
-    const run =
-        log.report.runs.count > 1 && mark && ` in ${log.runName(log.runNumbered(finding.run))}`;
+    const run = log.hasSeveralRuns && mark && ` in ${log.runName(log.runNumbered(finding.run))}`;
     const head = element("summary", element("h3", finding.title, run), element("code", finding.id));
     const step = finding.next_step !== root?.next_step && finding.next_step;
     const details = document.createElement("details");
@@ -97,10 +96,13 @@ function adviceOf({ advice }) {
 }
 
 /** @param {Log} log */
-function verdictWithoutFindings({ report }) {
-    if (report.pauses.count === 0) return element("p.notice", "This log holds no pauses.");
-    if (report.unreadable.count + report.missing.count > 0)
-        return element("p.notice", "No findings in what could be read, but records are missing.");
+const lossesOf = ({ report }) =>
+    report.unreadable.count + report.missing.count + report.skipped.count;
+
+/** Green is only for a log that was read whole, and had something to judge. @param {Log} log */
+function verdictWithoutFindings(log) {
+    if (log.report.pauses.count === 0) return element("p.notice", "This log holds no pauses.");
+    if (lossesOf(log) > 0) return element("p.notice", "No findings in what could be read.");
     return element("p.healthy", "No findings.");
 }
 
@@ -147,7 +149,7 @@ export function findingsOf(view, log, side) {
         const isBeside = view.logs.length === 1 && matchMedia("(min-width: 1100px)").matches;
         const live = diagnosis.live_data;
         const isSaid = diagnosis.findings.some(({ id }) => id === "leak");
-        const ofRun = log.report.runs.count > 1 ? ` in run ${live.run}` : "";
+        const ofRun = log.hasSeveralRuns ? ` in run ${live.run}` : "";
         fill(
             section,
             element("h2", `Findings${run}${side}`),
@@ -156,6 +158,11 @@ export function findingsOf(view, log, side) {
                 !isSaid &&
                 element("p", element("b", `Trend${ofRun}: `), live.summary),
             ...adviceOf(diagnosis),
+            lossesOf(log) > 0 &&
+                element(
+                    "p.hint",
+                    "The figures lack what could not be read; the last tables list it.",
+                ),
             ...log.report.notes.map((note) => element("p.hint", ...withWholeFlags(note))),
         );
     });

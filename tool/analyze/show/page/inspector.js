@@ -37,8 +37,14 @@ function eventPanel(view, log, row) {
             buttonTo(view, "Previous", at > 0 && { log, row: alike[at - 1] }),
             buttonTo(view, "Next", at + 1 < alike.length && { log, row: alike[at + 1] }),
             cycle !== undefined && buttonTo(view, "Cycle", { log, cycle }),
-            button("Zoom here", () =>
-                view.zoomAround([Math.max(run.left, from), Math.min(run.right, Math.max(to, end))]),
+            button(
+                "Zoom here",
+                () =>
+                    view.zoomAround([
+                        Math.max(run.left, from),
+                        Math.min(run.right, Math.max(to, end)),
+                    ]),
+                "button.zooms",
             ),
         ],
     };

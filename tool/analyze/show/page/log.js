@@ -67,6 +67,7 @@ export class Log {
         this.packed = packed;
         this.report = packed.report;
         this.shapes = packed.events.shapes;
+        this.hasSeveralRuns = packed.runCount > 1;
         this.details = details;
         this.tables = tables;
         this.events = readEvents(packed.events, tables.events);
@@ -81,10 +82,10 @@ export class Log {
         this.hasDates = this.runs.some((run) => run.hasDates);
         this.longestFirst = this.#sortPauses();
         this.cycles = new Cycles(this);
-        const { run, timeUs, file, line } = tables.live;
+        const { run, timeMs, file, line } = tables.live;
         /** Of each sample of live data. */
         this.liveX = run.map((number, i) =>
-            this.xOf(number, timeUs[i], () => this.rowAt(file[i], line[i])),
+            this.xOf(number, timeMs[i] * 1000, () => this.rowAt(file[i], line[i])),
         );
     }
 
@@ -209,7 +210,7 @@ export class Log {
     /** The run that a range keeps to, if the log has several. @param {Range} range */
     onlyRunIn(range) {
         const runs = this.runsIn(range);
-        return this.report.runs.count > 1 && runs.length === 1 ? runs[0] : undefined;
+        return this.hasSeveralRuns && runs.length === 1 ? runs[0] : undefined;
     }
 
     /** Findings are of whole runs: of the one in view, or else of all.
@@ -322,7 +323,7 @@ export class Log {
 
     /** The same, with the run if there are several. @param {number} x */
     when(x) {
-        const run = this.report.runs.count > 1 ? `run ${this.runAt(x).number}, ` : "";
+        const run = this.hasSeveralRuns ? `run ${this.runAt(x).number}, ` : "";
         return run + this.timeAt(x);
     }
 

@@ -77,7 +77,12 @@ function showCharts(view) {
             const series = topic.seriesOf(log).filter(({ points }) => points.x.length > 0);
             return new Chart(view, log, topic, series);
         }),
-    ).filter((charts) => charts.some(({ series }) => series.length > 0));
+    ).filter((charts) =>
+        charts.some(
+            ({ series, topic, log }) =>
+                series.length > 0 && (topic.isTelling?.(series, log) ?? true),
+        ),
+    );
     for (const chart of rows.at(0) ?? []) chart.isFirst = true;
     fill(
         byId("plots"),
@@ -169,7 +174,7 @@ async function main() {
     document.body.classList.toggle("comparing", logs.length > 1);
 
     showLonePauses(view);
-    byId("charts").hidden = byId("moves").hidden = !showCharts(view);
+    document.body.classList.toggle("no-charts", !showCharts(view));
     if (view.length > 0) showToolbar(view);
     showFigures(view);
     followPrinting(view);

@@ -30,6 +30,8 @@ import { DURATION_UNITS, RATE_UNITS, SIZE_UNITS } from "./ticks.js";
  * @property {import("./ticks.js").Units} units
  * @property {number} height
  * @property {(log: Log) => Series[]} seriesOf
+ * @property {(series: Series[], log: Log) => boolean} [isTelling] False where a chart would be a
+ *     single point or level.
  */
 
 /** A safepoint is drawn if it lost this much time outside pauses. */
@@ -143,12 +145,17 @@ function liveSeries(log) {
 function heapSeries(log) {
     const { beforeKb, afterKb, peakKb, capacityKb } = log.events;
     const [ends, rows] = [log.ends, rowsWith(afterKb)];
-    if (rows.length === 1 && log.shapeOf(rows[0]).type === "pause") return []; // a mere stroke
     const change = ofEvents(log, (row) => `heap ${size(beforeKb[row])} → ${size(afterKb[row])}`);
     const capacity = levels(log, capacityKb);
     return [
         { name: "capacity", colour: "grey", style: "line", points: capacity, isCeiling: true },
-        { name: "in use", colour: "pale", style: "line", points: sawtooth(log, rows), ...change },
+        {
+            name: "in use",
+            colour: rows.length > 1 ? "pale" : "blue",
+            style: "line",
+            points: sawtooth(log, rows),
+            ...change,
+        },
         {
             name: "after collection",
             colour: "blue",
@@ -200,7 +207,6 @@ export const colourOf = (shape) =>
 
 /** @type {Topic["seriesOf"]} */
 function pauseSeries(log) {
-    if (log.report.pauses.count === 1) return [];
     /** @param {import("./data").Shape} shape */
     const groupOf = (shape) => shape.type === "pause" && (failureOf(shape) ?? shape.kind);
     const kinds = [...KIND_COLOURS.keys()];
@@ -312,25 +318,54 @@ function rateSeries(log) {
         };
     }
     const allocation = series("allocation", "blue", allocatedKb);
-    if (allocation.points.x.length <= 2) return []; // a single level, which the tile gives
     if (!isKnown(log.report.promotion.kb_per_s)) return [allocation];
     return [allocation, series("promotion", "orange", promotedKb)];
 }
 
-/** Only if it changes by a twentieth. @type {Topic["seriesOf"]} */
+/** @type {Topic["seriesOf"]} */
 function metaspaceSeries(log) {
     const points = levels(log, log.events.metaKb);
-    if (points.y.every((kb) => Math.abs(kb - points.y[0]) <= points.y[0] / 20)) return [];
     const sizes = ofEvents(log, (_, kb) => `class metadata ${size(kb)}`);
     return [{ name: "after collection", colour: "purple", style: "line", points, ...sizes }];
 }
 
 /** @type {Topic[]} */
 export const TOPICS = [
-    { title: "Heap", units: SIZE_UNITS, height: 200, seriesOf: heapSeries },
-    { title: "Pauses", units: DURATION_UNITS, height: 200, seriesOf: pauseSeries },
+    {
+        title: "Heap",
+        units: SIZE_UNITS,
+        height: 200,
+        seriesOf: heapSeries,
+        isTelling: (_, log) =>
+            rowsWith(log.events.afterKb).some(
+                (row, i) => i > 0 || log.shapeOf(row).type !== "pause",
+            ),
+    },
+    {
+        title: "Pauses",
+        units: DURATION_UNITS,
+        height: 200,
+        seriesOf: pauseSeries,
+        isTelling: (_, log) => log.report.pauses.count > 1,
+    },
     { title: "Stalls and safepoints", units: DURATION_UNITS, height: 140, seriesOf: stopSeries },
     { title: "Concurrent cycles", units: DURATION_UNITS, height: 130, seriesOf: cycleSeries },
-    { title: "Allocation and promotion", units: RATE_UNITS, height: 130, seriesOf: rateSeries },
-    { title: "Class metadata", units: SIZE_UNITS, height: 130, seriesOf: metaspaceSeries },
+    {
+        title: "Allocation and promotion",
+        units: RATE_UNITS,
+        height: 130,
+        seriesOf: rateSeries,
+        isTelling: ([{ points }]) => points.x.length > 2,
+    },
+    {
+        title: "Class metadata",
+        units: SIZE_UNITS,
+        height: 130,
+        seriesOf: metaspaceSeries,
+        isTelling: ([
+            {
+                points: { y },
+            },
+        ]) => y.some((kb) => Math.abs(kb - y[0]) > y[0] / 20),
+    },
 ];

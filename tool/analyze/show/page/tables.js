@@ -260,7 +260,7 @@ function runListing(view, log) {
         ">Throughput",
         "Findings",
     ];
-    const runs = log.report.runs.count > 1 ? log.runsIn(view.range) : [];
+    const runs = log.hasSeveralRuns ? log.runsIn(view.range) : [];
     return [
         listing("JVM runs, each as a whole", columns, runs, (run) => {
             const figures = figuresOfRuns.get(run) ?? figuresOf(log, [run.left, run.right]);
@@ -287,12 +287,21 @@ function lossListings(view, log) {
     /** @type {(noun: string, losses: Losses) => Listing} */
     const losses = (noun, { count, list }) =>
         listing(
-            `${counted(count, noun)} in the log${count > list.length ? `: the first ${list.length}` : ""}`,
+            `${counted(count, noun)}${count > list.length ? `: the first ${list.length}` : ""}`,
             ["Where", "Why"],
             list,
-            (place) => [link(log.where(place), () => view.open({ log, place })), place.reason],
+            (place) => [
+                place.line > 0
+                    ? link(log.where(place), () => view.open({ log, place }))
+                    : place.file,
+                place.reason,
+            ],
         );
-    return [losses("unreadable record", log.report.unreadable), losses("gap", log.report.missing)];
+    return [
+        losses("unreadable record", log.report.unreadable),
+        losses("gap", log.report.missing),
+        losses("skipped file", log.report.skipped),
+    ];
 }
 
 /**

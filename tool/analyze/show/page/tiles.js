@@ -10,19 +10,19 @@ import { sumsIn } from "./sums.js";
 /** @import {View} from "./view.js" */
 
 /** @type {(name: string, value: Child, ...note: Child[]) => HTMLElement} */
-const tile = (name, value, ...note) =>
+export const tile = (name, value, ...note) =>
     element("div", element("dt", name), element("dd", value, element("small", ...note)));
 
 /** @typedef {(view: View, log: Log, figures: Figures) => Child[]} Tiles */
 
 /** A figure that is of one run among several says which.
  * @type {(log: Log, name: string, findRun: () => number) => string} */
-const ofRun = (log, name, findRun) =>
-    log.report.runs.count > 1 ? `${name}, run ${findRun()}` : name;
+const ofRun = (log, name, findRun) => (log.hasSeveralRuns ? `${name}, run ${findRun()}` : name);
 
 /** @type {Tiles} */
 function pauseTiles(view, log, { pauses }) {
-    if (pauses.count === 0) return [tile("Pauses", "None")];
+    if (pauses.count === 0)
+        return [tile("Pauses", log.report.pauses.are_logged ? "None" : "Not logged")];
     const row = log.longestFirst.rows[log.longestFirst.x.findIndex((x) => holds(view.range, x))];
     const total = `${grouped(pauses.full)} full, ${duration(pauses.total_ms)} in all`;
     return [
@@ -64,7 +64,7 @@ function throughputTiles(view, log, { pauses, throughput }) {
     if (!worst) return [tile("Throughput", percent(throughput.percent))];
     const from = log.xOf(worst.run, worst.start_s * SECOND_US);
     const zoom = () => view.zoomAround([from, from + worst.seconds * SECOND_US]);
-    const run = log.report.runs.count > 1 && ` (run ${worst.run})`;
+    const run = log.hasSeveralRuns && ` (run ${worst.run})`;
     const note = [`${percent(worst.percent)} in the `, link(`worst ${worst.seconds} s`, zoom), run];
     return [tile("Throughput", percent(throughput.percent), ...note)];
 }

@@ -85,7 +85,7 @@ function describeRange({ logs, range: [from, to], isZoomed }) {
 function rangeForm(view) {
     const [log] = view.logs;
     const inputs = ["from", "to"].map((name) =>
-        Object.assign(document.createElement("input"), { name }),
+        Object.assign(document.createElement("input"), { name, placeholder: "choose a run first" }),
     );
     const problem = element("span.problem");
     problem.setAttribute("role", "alert");
@@ -145,11 +145,11 @@ function runChooser(view) {
 
 /** @param {View} view */
 function clockSwitch(view) {
-    const toggle = button("Show uptime", () => {
+    const toggle = button("", () => {
         view.showsClock = !view.showsClock;
-        fill(toggle, view.showsClock ? "Show uptime" : "Show dates");
         view.announce("range");
     });
+    view.on(["range"], () => fill(toggle, view.showsClock ? "Show uptime" : "Show dates"));
     return toggle;
 }
 

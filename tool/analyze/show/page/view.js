@@ -20,12 +20,13 @@ export class View {
     mark = null;
     /** @type {Subject | null} */
     subject = null;
-    showsClock = true;
     isPrinting = false;
 
     /** @param {Log[]} logs */
     constructor(logs) {
         this.logs = logs;
+        /** Two logs are lined up by their starts, which dates would hide. */
+        this.showsClock = logs.length === 1;
         this.length = Math.max(...logs.map((log) => log.length));
         /** What the figures cover. @type {Range} */
         this.range = [0, this.length];
