@@ -43,7 +43,8 @@ TN_API void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length);
 TN_API void *tn_clone(tn_thread *t, const void *object);
 
 /* Counts `bytes` held outside the heap against MaxDirectMemorySize: until `owner` dies or, if that
- * is NULL, until tn_external_release(). At the limit it collects, then fails. May collect. */
+ * is NULL, until tn_external_release(). At the limit it collects, then fails; owners that wait to
+ * be finalized may pass it by as much again. May collect. */
 TN_API bool tn_external_reserve(tn_thread *t, void *owner, size_t bytes);
 TN_API bool tn_external_release(tn_thread *t, size_t bytes);
 

@@ -72,6 +72,10 @@ typedef enum tn_collection {
 /* May collect. */
 TN_API void tn_collect(tn_thread *t, tn_collection what);
 
+/* Changes SoftMaxHeapSize; 0 means none. The heap keeps under it while the live data leaves room
+ * to, and begins to shrink at once. Fails if FollowLiveData is off. May collect. */
+TN_API bool tn_set_soft_max_heap(tn_thread *t, size_t bytes);
+
 /* Call tn_fork_prepare(), then fork(), then one of the other two, with no other call into this heap
  * in between. In the child, `t` is the only attached thread. tn_fork_prepare() may collect.
  *

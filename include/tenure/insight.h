@@ -17,6 +17,13 @@ typedef struct tn_stats {
     uint64_t concurrent_cycles;                                      /* completed */
     uint64_t pauses, pause_total_ns, pause_max_ns;                   /* of every kind */
     uint64_t loaders, unloaded_loaders;
+    size_t
+        live_bytes; /* found by the last full collection or concurrent cycle; 0 before the first */
+    /* The capacity that the heap aims at, and what has decided it, as in the log. Without
+     * FollowLiveData these are the present capacity and NULL. */
+    size_t target_capacity;
+    const char *target_reason;
+    uint64_t wait_total_ns; /* outside pauses, for concurrent cycles that had fallen behind */
 } tn_stats;
 
 TN_API void tn_get_stats(tn_thread *t, tn_stats *stats);

@@ -11,6 +11,8 @@ const char *tn_cause_name(enum tn_cause cause) {
         [TN_CAUSE_FULL_GC_A_LOT] = "FullGCAlot",
         [TN_CAUSE_HEAP_DUMP] = "Heap Dump Initiated GC",
         [TN_CAUSE_HEAP_INSPECTION] = "Heap Inspection Initiated GC",
+        [TN_CAUSE_PERIODIC] = "Periodic Collection",
+        [TN_CAUSE_EXTERNAL_MEMORY] = "External Memory",
         [TN_CAUSE_G1_EVACUATION] = "G1 Evacuation Pause",
         [TN_CAUSE_G1_HUMONGOUS] = "G1 Humongous Allocation",
         [TN_CAUSE_G1_PERIODIC] = "G1 Periodic Collection",

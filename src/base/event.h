@@ -18,6 +18,8 @@ enum tn_cause {
     TN_CAUSE_FULL_GC_A_LOT,
     TN_CAUSE_HEAP_DUMP,
     TN_CAUSE_HEAP_INSPECTION,
+    TN_CAUSE_PERIODIC, /* the program is idle */
+    TN_CAUSE_EXTERNAL_MEMORY,
     TN_CAUSE_G1_EVACUATION,
     TN_CAUSE_G1_HUMONGOUS,
     TN_CAUSE_G1_PERIODIC,
@@ -138,6 +140,12 @@ struct tn_full_record {
     struct tn_usage after; /* before the heap was resized */
 };
 
+/* A new target for the heap, under FollowLiveData. */
+struct tn_sizing_record {
+    const char *reason; /* NULL if the pause left the target as it was */
+    size_t target_bytes, young_bytes, live_bytes;
+};
+
 struct tn_pause_record {
     tn_event_kind kind;
     enum tn_cause cause;
@@ -147,6 +155,7 @@ struct tn_pause_record {
     bool starts_cycle;   /* G1's initial mark */
     bool prepares_mixed; /* G1: the young pause between cleanup and the first mixed one */
     int duty_cycle;      /* incremental CMS, in percent; otherwise -1 */
+    uint64_t waited_ns;  /* by the program before it, for a cycle that had fallen behind */
     struct tn_span span;
     struct tn_cpu_time cpu;
     struct tn_usage before, after;
@@ -155,6 +164,7 @@ struct tn_pause_record {
     struct tn_evacuation_record evacuation;
     struct tn_full_record full;
     struct tn_remark_record remark;
+    struct tn_sizing_record sizing;
 };
 
 enum tn_phase {

@@ -16,7 +16,7 @@ static bool record_costs(struct tn_collection_costs *costs, const struct tn_gene
                          const struct tn_pause_record *pause) {
     uint64_t now = tn_now_ns(&g->gc), since = costs->last_end_ns;
     costs->last_end_ns = now;
-    if (pause->cause == TN_CAUSE_SYSTEM_GC) return false;
+    if (pause->cause == TN_CAUSE_SYSTEM_GC || pause->cause == TN_CAUSE_PERIODIC) return false;
     double pause_ns = (double)(now - pause->span.start_ns);
     tn_average_add(&costs->pause_ms, pause_ns / TN_NS_PER_MS, TIME_WEIGHT);
     tn_average_add(&costs->share, pause_ns / (double)(now - since), TIME_WEIGHT);
@@ -72,7 +72,7 @@ static void resize_young(struct tn_generations *g, size_t eden, size_t survivor)
     /* From-space cannot shrink below its objects, and the generation must stay in its bounds. */
     size_t from =
         tn_max(survivor, tn_align_up(g->from->top - g->from->bottom, TN_GENERATION_ALIGNMENT));
-    eden = tn_clamp(eden, tn_saturating_sub(flags->NewSize, survivor + from),
+    eden = tn_clamp(eden, tn_saturating_sub(tn_least_young(flags), survivor + from),
                     tn_saturating_sub(flags->MaxNewSize, survivor + from));
     tn_resize_young(g, (struct tn_young_sizes){tn_max(eden, TN_PARALLEL_ALIGNMENT), survivor});
     tn_reopen_eden(g);
@@ -108,11 +108,12 @@ void tn_adapt_after_young(struct tn_adaptive *a, struct tn_generations *g,
     record_resurvival(a, &g->gc.evacuator, pause->before.from.used);
 
     size_t survivor = tn_space_capacity(g->to);
+    bool resizes = timed && !g->gc.flags->FollowLiveData;
     if (a->young.count >= PAUSES_BEFORE_ADAPTING && timed) {
-        survivor = survivor_size(a, g);
+        if (resizes) survivor = survivor_size(a, g);
         adapt_threshold(a, g, overflow);
     }
-    if (timed) resize_young(g, adapt(a, g, true, tn_space_capacity(&g->eden)), survivor);
+    if (resizes) resize_young(g, adapt(a, g, true, tn_space_capacity(&g->eden)), survivor);
 
     struct tn_tenuring_record *tenuring = &pause->evacuation.tenuring;
     tenuring->computed = true;
@@ -125,20 +126,29 @@ static bool is_nearly_full(const struct tn_flags *flags, size_t used, size_t cap
     return tn_saturating_sub(capacity, used) < capacity / 100 * flags->GCHeapFreeLimit;
 }
 
-static bool passes_overhead_limit(const struct tn_adaptive *a, const struct tn_generations *g) {
+static bool is_heap_nearly_full(const struct tn_generations *g) {
     const struct tn_flags *flags = g->gc.flags;
-    return flags->UseGCOverheadLimit && total_share(a, g) * 100 > (double)flags->GCTimeLimit &&
-           is_nearly_full(flags, tn_space_used(&g->old), g->old.reserved_end - g->old.bottom) &&
-           is_nearly_full(flags, tn_space_used(&g->eden),
-                          flags->MaxNewSize - tn_space_capacity(g->from) -
-                              tn_space_capacity(g->to));
+    size_t survivors = tn_space_capacity(g->from) + tn_space_capacity(g->to);
+    if (flags->FollowLiveData)
+        return is_nearly_full(flags, tn_space_used(&g->old) + tn_space_used(&g->eden),
+                              flags->MaxHeapSize - survivors);
+    return is_nearly_full(flags, tn_space_used(&g->old), tn_largest_old(g)) &&
+           is_nearly_full(flags, tn_space_used(&g->eden), flags->MaxNewSize - survivors);
 }
 
-void tn_adapt_after_full(struct tn_adaptive *a, struct tn_generations *g,
-                         const struct tn_pause_record *pause) {
+/* Any collection that finds room ends the run, an explicit one too. */
+static void count_overhead(struct tn_adaptive *a, const struct tn_generations *g, bool timed) {
     const struct tn_flags *flags = g->gc.flags;
-    bool timed = record_costs(&a->full, g, pause);
-    size_t used = tn_space_used(&g->old), largest = g->old.reserved_end - g->old.bottom;
+    if (!flags->UseGCOverheadLimit || !is_heap_nearly_full(g))
+        a->overhead_strikes = 0;
+    else if (timed)
+        a->overhead_strikes =
+            total_share(a, g) * 100 > (double)flags->GCTimeLimit ? a->overhead_strikes + 1 : 0;
+}
+
+static void resize_after_full(struct tn_adaptive *a, struct tn_generations *g, bool timed) {
+    const struct tn_flags *flags = g->gc.flags;
+    size_t used = tn_space_used(&g->old), largest = tn_largest_old(g);
     size_t capacity = tn_space_capacity(&g->old);
     if (flags->UseAdaptiveSizePolicy) {
         if (timed) {
@@ -151,7 +161,13 @@ void tn_adapt_after_full(struct tn_adaptive *a, struct tn_generations *g,
     }
     capacity = tn_clamp(capacity, tn_capacity_with_free(used, flags->MinHeapFreeRatio),
                         tn_capacity_with_free(used, flags->MaxHeapFreeRatio));
-    tn_space_resize(
-        &g->old, tn_align_up(tn_clamp(capacity, flags->OldSize, largest), TN_PARALLEL_ALIGNMENT));
-    if (timed) a->overhead_strikes = passes_overhead_limit(a, g) ? a->overhead_strikes + 1 : 0;
+    tn_resize_old(
+        g, tn_align_up(tn_clamp(capacity, tn_least_old(flags), largest), TN_PARALLEL_ALIGNMENT));
+}
+
+void tn_adapt_after_full(struct tn_adaptive *a, struct tn_generations *g,
+                         const struct tn_pause_record *pause) {
+    bool timed = record_costs(&a->full, g, pause);
+    if (!g->gc.flags->FollowLiveData) resize_after_full(a, g, timed);
+    count_overhead(a, g, timed);
 }

@@ -3,7 +3,9 @@
 #ifndef TN_COLLECTOR_COLLECTOR_H
 #define TN_COLLECTOR_COLLECTOR_H
 
+#include "collector/idle.h"
 #include "collector/prefault.h"
+#include "collector/sizing.h"
 #include "trace/compact.h"
 #include "trace/evacuate.h"
 #include "trace/mark.h"
@@ -38,6 +40,7 @@ typedef void tn_space_fn(void *context, struct tn_extent occupied, const struct 
 struct tn_collector_ops {
     const char *name;
     size_t state_bytes;
+    enum tn_cause born_old_cause; /* of a young pause that objects born old have brought about */
     struct tn_geometry (*geometry)(const struct tn_flags *flags);
     bool (*init)(struct tn_collector *gc);
     /* May be NULL. Once the heap is whole: starts threads that cannot wait to be needed. */
@@ -63,6 +66,8 @@ struct tn_collector_ops {
     void (*start_cycle)(struct tn_collector *gc, enum tn_cause cause);
     /* Ends the cycle at once, if there is one; what its marking found dead is gone afterwards. */
     void (*abort_cycle)(struct tn_collector *gc);
+    /* G1: whether further pauses will free some of what the last cycle found dead. */
+    bool (*has_garbage_to_free)(struct tn_collector *gc);
     /* Whether a finished marking found the object dead, and it is not swept or scrubbed yet. */
     bool (*is_dead)(struct tn_collector *gc, tn_ref object);
     /* G1: whether the target's remembered set, or its code root set, covers the slot or group. */
@@ -110,6 +115,8 @@ struct tn_collector {
     struct tn_marker marker; /* for full collections */
     struct tn_compactor compactor;
     struct tn_prefaulter prefaulter;
+    struct tn_sizing sizing;
+    struct tn_idle_watch idle;
     struct tn_cycle *cycle; /* NULL for a collector without one */
 
     struct tn_collector_counts counts;
@@ -179,6 +186,9 @@ size_t tn_full_mark(struct tn_collector *gc, struct tn_pause_record *pause, unsi
                     bool clears_soft);
 void tn_full_plan(struct tn_collector *gc, struct tn_pause_record *pause);
 void tn_full_move(struct tn_collector *gc, struct tn_pause_record *pause);
+
+/* At a safepoint: returns the pages that collections have worked in. */
+void tn_trim_working_memory(struct tn_collector *gc);
 
 /* Once attributes are final, after a collection that moved objects; old ones too, if `all`. */
 void tn_settle_roots(struct tn_collector *gc, bool all, tn_code_root_fn *remember);

@@ -1,5 +1,7 @@
 #include "collector/cycle.h"
 
+#include "os/clock.h"
+
 static void reset_locks(struct tn_cycle *cycle) {
     tn_service_init(&cycle->thread);
     tn_mutex_init(&cycle->lock);
@@ -35,6 +37,7 @@ void tn_cycle_destroy(struct tn_cycle *cycle) {
     tn_at_safepoint(world, NULL, NULL, close_cycle, cycle);
     tn_world_leave(world, NULL);
     tn_breakpoint_set(cycle->gc->probes, TN_AT_NOTHING); /* a thread that is held cannot end */
+    tn_idle_watch_stop(&cycle->gc->idle); /* first, as it may be waiting for this thread */
     tn_service_stop(&cycle->thread);
     tn_workers_destroy(&cycle->workers);
     tn_marker_destroy(&cycle->marker);
@@ -53,12 +56,17 @@ bool tn_cycle_is_ready(struct tn_cycle *cycle) {
     return !tn_cycle_is_active(cycle) && !cycle->closed && tn_service_start(&cycle->thread);
 }
 
-void tn_cycle_begin(struct tn_cycle *cycle, uint64_t id, struct tn_mark_scope scope) {
+void tn_cycle_begin(struct tn_cycle *cycle, uint64_t id, enum tn_cause cause,
+                    struct tn_mark_scope scope) {
     TN_CHECK(!cycle->active);
     cycle->active = true;
     cycle->aborted = false;
     cycle->id = id;
     cycle->begun++;
+    cycle->cause = cause;
+    cycle->start_ns = tn_now_ns(cycle->gc) - cycle->gc->counts.pause_total_ns;
+    cycle->work_ns = 0;
+    cycle->first_occupancy = cycle->gc->sizing.history.now;
     scope.clear_soft_before_ms = cycle->gc->clear_soft_before_ms;
     tn_marker_begin(&cycle->marker, scope);
     tn_service_signal(&cycle->thread);
@@ -122,6 +130,7 @@ static void run_pause(void *argument) {
     pause.id = request->cycle->id;
     request->step(gc, &pause);
     tn_pause_end(gc, &pause);
+    request->cycle->work_ns += tn_span_ns(pause.span);
 }
 
 bool tn_cycle_pause(struct tn_cycle *cycle, tn_event_kind kind, enum tn_cause cause,
@@ -151,6 +160,7 @@ bool tn_phase_end(struct tn_cycle *cycle) {
     phase->active_ns =
         tn_saturating_sub(tn_span_ns(phase->span), gc->counts.pause_total_ns - cycle->inactive_ns);
     phase->aborted = cycle->aborted;
+    cycle->work_ns += phase->active_ns;
     if (!cycle->closed) gc->hooks.report_phase(gc->hooks.context, phase);
     return !cycle->aborted;
 }
@@ -164,11 +174,13 @@ void tn_cycle_end(struct tn_cycle *cycle) {
     tn_unlock(&cycle->lock);
 }
 
-void tn_cycle_await(struct tn_cycle *cycle, uint64_t count) {
+void tn_cycle_await(struct tn_cycle *cycle, uint64_t count, uint64_t ns) {
+    uint64_t deadline = ns == TN_NEVER ? ns : tn_os_now_ns() + ns;
     tn_fetch_add(&cycle->awaited, 1);
     tn_service_signal(&cycle->thread); /* it may be biding its time */
     tn_lock(&cycle->lock);
-    while (cycle->ended < count) tn_wait(&cycle->has_ended, &cycle->lock);
+    while (cycle->ended < count && tn_wait_until(&cycle->has_ended, &cycle->lock, deadline))
+        continue;
     tn_fetch_sub(&cycle->awaited, 1);
     tn_unlock(&cycle->lock);
 }

@@ -19,6 +19,10 @@ struct tn_cycle {
     /* Set at safepoints; `active` is cleared by the thread, and read by allocating mutators. */
     bool active, aborted, closed;
     uint64_t id, begun;
+    enum tn_cause cause;
+    uint64_t start_ns; /* by a clock that stands still during pauses */
+    uint64_t work_ns;  /* leaves out its sleeps, and pauses that are not its own */
+    struct tn_occupancy first_occupancy; /* when it began */
     struct tn_phase_record phase;
     uint64_t inactive_ns; /* pauses before this phase, less its sleeps */
 
@@ -48,7 +52,8 @@ static inline bool tn_cycle_is_live(const struct tn_cycle *cycle) {
 
 /* Whether a cycle can begin now: none is active, and its thread exists. */
 bool tn_cycle_is_ready(struct tn_cycle *cycle);
-void tn_cycle_begin(struct tn_cycle *cycle, uint64_t id, struct tn_mark_scope scope);
+void tn_cycle_begin(struct tn_cycle *cycle, uint64_t id, enum tn_cause cause,
+                    struct tn_mark_scope scope);
 /* Returns false if there was nothing to abort. The policy clears the marks. */
 bool tn_cycle_abort(struct tn_cycle *cycle);
 
@@ -70,7 +75,8 @@ void tn_cycle_end(struct tn_cycle *cycle);
 /* For any collector thread: lets pauses run while a test holds it at `point`. */
 void tn_pass_breakpoint(struct tn_collector *gc, enum tn_breakpoint point);
 
-/* ---- On any other thread, in a blocking region: waits until `count` cycles have ended. ---- */
-void tn_cycle_await(struct tn_cycle *cycle, uint64_t count);
+/* ---- On any other thread, in a blocking region: waits until `count` cycles have ended, or for
+ * `ns`, which may be TN_NEVER. ---- */
+void tn_cycle_await(struct tn_cycle *cycle, uint64_t count, uint64_t ns);
 
 #endif

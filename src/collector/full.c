@@ -1,5 +1,5 @@
 /* The steps of a full collection, and those that it shares with a concurrent cycle. */
-#include "collector/collector.h"
+#include "collector/cycle.h"
 
 static void mark_pinned(void *marker, tn_ref object, const struct tn_mutator *thread) {
     (void)thread;
@@ -94,4 +94,12 @@ void tn_full_move(struct tn_collector *gc, struct tn_pause_record *pause) {
     full->adjust_roots.end_ns = full->move.start_ns = tn_now_ns(gc);
     tn_compactor_move(&gc->compactor, &gc->workers, full->worker_count);
     full->move.end_ns = tn_now_ns(gc);
+}
+
+void tn_trim_working_memory(struct tn_collector *gc) {
+    tn_tasks_trim(&gc->evacuator.tasks);
+    tn_tasks_trim(&gc->marker.tasks);
+    if (gc->cycle && tn_cycle_is_active(gc->cycle)) return;
+    if (gc->cycle) tn_tasks_trim(&gc->cycle->marker.tasks);
+    tn_memory_discard_scratch(&gc->memory);
 }

@@ -12,16 +12,37 @@ struct tn_young_sizes tn_divide_young(size_t bytes, size_t survivor_ratio, size_
                                    survivor};
 }
 
-static size_t largest_old(const struct tn_flags *flags) {
-    return tn_align_up(
-        tn_max(tn_saturating_sub(flags->MaxHeapSize, flags->MaxNewSize), flags->OldSize),
-        TN_GENERATION_ALIGNMENT);
+/* Of an initial size, the share that MinHeapSize is of the initial heap. */
+static size_t least_part_of(const struct tn_flags *flags, size_t bytes) {
+    double share = (double)flags->MinHeapSize / (double)flags->InitialHeapSize;
+    return tn_align_up((size_t)((double)bytes * share), TN_GENERATION_ALIGNMENT);
+}
+
+size_t tn_least_young(const struct tn_flags *flags) {
+    return TN_FLAG_GIVEN(flags, NewSize) ? flags->NewSize : least_part_of(flags, flags->NewSize);
+}
+
+size_t tn_least_old(const struct tn_flags *flags) {
+    return TN_FLAG_GIVEN(flags, OldSize) ? flags->OldSize : least_part_of(flags, flags->OldSize);
+}
+
+static size_t young_bytes(struct tn_young_sizes sizes) { return sizes.eden + 2 * sizes.survivor; }
+
+/* Under FollowLiveData old may also have what the young generation is not using, as far as
+ * compressed references reach. */
+static size_t reserved_old(const struct tn_flags *flags, struct tn_young_sizes largest) {
+    size_t bytes = tn_max(tn_saturating_sub(flags->MaxHeapSize, flags->MaxNewSize), flags->OldSize);
+    size_t in_reach = flags->UseCompressedOops
+                          ? tn_saturating_sub(TN_COMPRESSED_HEAP_LIMIT, young_bytes(largest))
+                          : SIZE_MAX;
+    if (flags->FollowLiveData) bytes = tn_clamp(in_reach, bytes, flags->MaxHeapSize);
+    return tn_align_up(bytes, TN_GENERATION_ALIGNMENT);
 }
 
 struct tn_geometry tn_generations_geometry(const struct tn_flags *flags,
                                            struct tn_young_sizes largest) {
     /* Under FullGCALot, old is two areas. */
-    return (struct tn_geometry){largest.eden + 2 * largest.survivor + largest_old(flags),
+    return (struct tn_geometry){young_bytes(largest) + reserved_old(flags, largest),
                                 TN_GENERATION_SHIFT, 5};
 }
 
@@ -38,11 +59,11 @@ bool tn_generations_init(struct tn_generations *g, struct tn_young_sizes initial
     lay_out(g, &g->eden, &next, largest.eden);
     lay_out(g, g->from = &g->survivors[0], &next, largest.survivor);
     lay_out(g, g->to = &g->survivors[1], &next, largest.survivor);
-    lay_out(g, &g->old, &next, largest_old(flags));
+    lay_out(g, &g->old, &next, reserved_old(flags, largest));
     tn_generations_reset_locks(&g->gc);
     g->tenuring_threshold = tn_max_tenuring_threshold(flags);
     g->promoted_weight = 0.1;
-    if (!tn_resize_young(g, initial) || !tn_space_resize(&g->old, flags->OldSize)) return false;
+    if (!tn_resize_young(g, initial) || !tn_resize_old(g, flags->OldSize)) return false;
     tn_reopen_eden(g);
     return true;
 }
@@ -52,16 +73,30 @@ void tn_generations_reset_locks(struct tn_collector *gc) {
     tn_mutex_init(&tn_generations_of(gc)->old_lock);
 }
 
-static bool resize_young_space(struct tn_space *space, size_t capacity) {
+static bool resize(struct tn_generations *g, struct tn_space *space, size_t capacity) {
     uintptr_t end = space->end;
     bool resized = tn_space_resize(space, capacity);
-    tn_attributes_set(space->memory, end, space->end, TN_YOUNG);
+    if (space != &g->old) tn_attributes_set(space->memory, end, space->end, TN_YOUNG);
+    tn_prefault_forget(&g->gc.prefaulter, space->end, end);
     return resized;
 }
 
+size_t tn_largest_old(const struct tn_generations *g) {
+    size_t reserved = g->old.reserved_end - g->old.bottom;
+    if (!g->gc.flags->FollowLiveData) return reserved;
+    size_t young =
+        tn_space_capacity(&g->eden) + tn_space_capacity(g->from) + tn_space_capacity(g->to);
+    return tn_clamp(tn_saturating_sub(g->gc.flags->MaxHeapSize, young), tn_space_capacity(&g->old),
+                    reserved);
+}
+
+bool tn_resize_old(struct tn_generations *g, size_t capacity) {
+    return resize(g, &g->old, tn_min(capacity, tn_largest_old(g)));
+}
+
 bool tn_resize_young(struct tn_generations *g, struct tn_young_sizes sizes) {
-    return resize_young_space(g->to, sizes.survivor) &&
-           resize_young_space(g->from, sizes.survivor) && resize_young_space(&g->eden, sizes.eden);
+    return resize(g, g->to, sizes.survivor) && resize(g, g->from, sizes.survivor) &&
+           resize(g, &g->eden, sizes.eden);
 }
 
 void tn_reopen_eden(struct tn_generations *g) {
@@ -101,10 +136,10 @@ void tn_generations_retire_tlab(struct tn_collector *gc, struct tn_extent unused
 
 static bool grow_old(struct tn_generations *g, size_t bytes) {
     struct tn_space *old = &g->old;
-    if (bytes > old->reserved_end - old->top) return false;
+    if (bytes > old->bottom + tn_largest_old(g) - old->top) return false;
     size_t capacity = tn_max(old->top - old->bottom + bytes,
                              tn_space_capacity(old) + g->gc.flags->MinHeapDeltaBytes);
-    if (!tn_space_resize(old, capacity)) return false;
+    if (!tn_resize_old(g, capacity)) return false;
     g->old_has_grown = true;
     return true;
 }
@@ -123,6 +158,7 @@ bool tn_take_old(struct tn_generations *g, size_t least, size_t most, bool may_g
 
 /* The object is whole before the lock is dropped, so CMS can walk old space under that lock. */
 bool tn_allocate_in_old(struct tn_generations *g, struct tn_request *request, bool may_grow) {
+    may_grow |= g->gc.flags->FollowLiveData; /* a pause will follow, and see whether old is due */
     tn_lock(&g->old_lock);
     request->born_old = tn_take_old(g, request->bytes, request->bytes, may_grow, &request->result);
     if (request->born_old) {

@@ -11,6 +11,9 @@
 #define TN_GENERATION_SHIFT 16
 #define TN_GENERATION_ALIGNMENT ((size_t)1 << TN_GENERATION_SHIFT)
 
+/* Compressed references reach a little further than this. */
+#define TN_COMPRESSED_HEAP_LIMIT (31 * TN_GB)
+
 struct tn_generations;
 
 /* How CMS takes part in old allocation. Both are called with the old lock held. */
@@ -30,6 +33,7 @@ struct tn_generations {
     struct tn_space *from, *to; /* `to` is empty but for objects that were pinned there */
     tn_mutex young_lock, old_lock;
 
+    size_t survivor_ratio;      /* of eden to one survivor space, under FollowLiveData */
     size_t largest_young_bytes; /* what no extent of eden can hold is born old */
     size_t reopened_bytes;      /* free in eden after the last collection */
     unsigned tenuring_threshold;
@@ -40,6 +44,7 @@ struct tn_generations {
 
     /* CMS only. */
     const struct tn_old_hooks *old_hooks;
+    size_t threshold_percent; /* of old, if that and not the pacer starts a cycle */
     bool fills_mod_union;
     struct tn_extent unswept;
     size_t unswept_free_bytes; /* free, but in no list yet */
@@ -52,10 +57,15 @@ static inline struct tn_generations *tn_generations_of(struct tn_collector *gc) 
 /* How Serial and CMS divide a young generation. */
 struct tn_young_sizes tn_divide_young(size_t bytes, size_t survivor_ratio, size_t alignment);
 
+/* What HotSpot's policies may shrink each generation to. */
+size_t tn_least_young(const struct tn_flags *flags);
+size_t tn_least_old(const struct tn_flags *flags);
+
 struct tn_geometry tn_generations_geometry(const struct tn_flags *flags,
                                            struct tn_young_sizes largest);
 bool tn_generations_init(struct tn_generations *g, struct tn_young_sizes initial,
                          struct tn_young_sizes largest);
+bool tn_resize_old(struct tn_generations *g, size_t capacity);
 bool tn_resize_young(struct tn_generations *g, struct tn_young_sizes sizes);
 
 bool tn_allocate_in_eden(struct tn_generations *g, struct tn_request *request);
@@ -68,16 +78,35 @@ static inline size_t tn_old_free(const struct tn_generations *g) {
     return tn_space_free(&g->old) + g->unswept_free_bytes;
 }
 
+/* The capacity that old may grow to beside the young generation as it is. */
+size_t tn_largest_old(const struct tn_generations *g);
+
+/* What old has free, or can grow by. */
+static inline size_t tn_old_room(const struct tn_generations *g) {
+    return tn_old_free(g) + tn_largest_old(g) - tn_space_capacity(&g->old);
+}
+
 size_t tn_padded_promotion(const struct tn_generations *g);
 /* The promotion guarantee: whether `room` in old is likely to do for a young collection. */
 bool tn_promotion_is_safe(const struct tn_generations *g, size_t room);
 
 /* Steps of a pause. */
-void tn_scavenge(struct tn_generations *g, struct tn_evacuation_record *record);
+void tn_scavenge(struct tn_generations *g, struct tn_pause_record *pause);
 void tn_compact_generations(struct tn_generations *g, struct tn_pause_record *pause,
                             unsigned workers, bool clears_soft);
 /* After any collection. */
 void tn_reopen_eden(struct tn_generations *g);
+
+/* ---- follow.c: FollowLiveData ---- */
+
+/* Gives the generations the sizer's sizes, at the end of a collection. */
+void tn_follow_sizes(struct tn_generations *g);
+/* The same for old alone, with its lock or at a safepoint. */
+void tn_follow_old_size(struct tn_generations *g);
+/* Gives old all that the young generation can spare, until the next collection. */
+void tn_squeeze_young(struct tn_generations *g);
+/* After a young pause for `cause`: makes a full collection if one is due. */
+void tn_collect_old_if_due(struct tn_generations *g, enum tn_cause cause);
 
 /* Members of struct tn_collector_ops. */
 void tn_generations_retire_tlab(struct tn_collector *gc, struct tn_extent unused);

@@ -4,8 +4,6 @@
 #include "collector/adaptive.h"
 #include "collector/serial.h"
 
-#define COMPRESSED_HEAP_LIMIT (31 * TN_GB)
-
 struct parallel {
     struct tn_generations generations;
     struct tn_adaptive adaptive;
@@ -21,9 +19,13 @@ static struct tn_young_sizes largest_young(const struct tn_flags *flags) {
     struct tn_young_sizes fixed = divide(flags->MaxNewSize, flags->InitialSurvivorRatio);
     struct tn_young_sizes initial = divide(flags->NewSize, flags->InitialSurvivorRatio);
     fixed.eden = tn_max(fixed.eden, initial.eden);
+    /* Survivor spaces round down, so a smaller generation can have a larger eden. */
+    if (flags->FollowLiveData)
+        return (struct tn_young_sizes){fixed.eden + 2 * TN_PARALLEL_ALIGNMENT,
+                                       fixed.survivor + TN_PARALLEL_ALIGNMENT};
     if (!flags->UseAdaptiveSizePolicy ||
         (flags->UseCompressedOops &&
-         flags->MaxHeapSize + flags->MaxNewSize > COMPRESSED_HEAP_LIMIT))
+         flags->MaxHeapSize + flags->MaxNewSize > TN_COMPRESSED_HEAP_LIMIT))
         return fixed;
     return (struct tn_young_sizes){
         flags->MaxNewSize,
@@ -41,6 +43,7 @@ static bool init(struct tn_collector *gc) {
     if (!tn_generations_init(g, divide(flags->NewSize, flags->InitialSurvivorRatio),
                              largest_young(flags)))
         return false;
+    g->survivor_ratio = tn_max(flags->InitialSurvivorRatio, flags->MinSurvivorRatio) - 2;
     if (flags->UseAdaptiveSizePolicy && !flags->NeverTenure)
         g->tenuring_threshold = tn_min(g->tenuring_threshold, flags->InitialTenuringThreshold);
     p->adaptive.old_free_bytes = tn_min(tn_space_capacity(&g->eden), tn_space_capacity(&g->old));
@@ -54,18 +57,25 @@ static void full_pause(struct parallel *p, enum tn_cause cause, bool clears_soft
     clears_soft |= p->adaptive.overhead_strikes + 1 >= TN_OVERHEAD_STRIKES;
     tn_compact_generations(g, &pause, g->gc.flags->UseParallelOldGC ? g->gc.workers.size : 1,
                            clears_soft);
+    tn_sizing_note_full(&g->gc, &pause);
+    if (g->gc.flags->FollowLiveData) tn_follow_sizes(g);
     tn_adapt_after_full(&p->adaptive, g, &pause);
     tn_pause_end(&g->gc, &pause);
+}
+
+/* HotSpot's policy grows old only after a full collection. */
+static size_t room_in_old(const struct tn_generations *g) {
+    return g->gc.flags->FollowLiveData ? tn_old_room(g) : tn_old_free(g);
 }
 
 /* Returns false if it was skipped or failed. */
 static bool young_pause(struct parallel *p, enum tn_cause cause) {
     struct tn_generations *g = &p->generations;
     tn_retire_all_tlabs(&g->gc);
-    if (!tn_promotion_is_safe(g, tn_saturating_sub(tn_old_free(g), 1))) return false;
+    if (!tn_promotion_is_safe(g, tn_saturating_sub(room_in_old(g), 1))) return false;
     struct tn_pause_record pause;
     tn_pause_begin(&g->gc, &pause, TN_EVENT_YOUNG, cause);
-    tn_scavenge(g, &pause.evacuation);
+    tn_scavenge(g, &pause);
     tn_adapt_after_young(&p->adaptive, g, &pause);
     tn_pause_end(&g->gc, &pause);
     return !pause.evacuation.failed;
@@ -74,13 +84,15 @@ static bool young_pause(struct parallel *p, enum tn_cause cause) {
 static void collect_young(struct tn_collector *gc, enum tn_cause cause) {
     struct parallel *p = (struct parallel *)gc;
     if (!young_pause(p, cause) ||
-        tn_padded_promotion(&p->generations) > tn_old_free(&p->generations))
+        tn_padded_promotion(&p->generations) > room_in_old(&p->generations))
         full_pause(p, TN_CAUSE_ERGONOMICS, false);
+    tn_collect_old_if_due(&p->generations, cause);
 }
 
 static void collect_full(struct tn_collector *gc, enum tn_cause cause, bool clears_soft) {
-    if (gc->flags->ScavengeBeforeFullGC && cause != TN_CAUSE_ALLOCATION_FAILURE &&
-        cause != TN_CAUSE_FULL_GC_A_LOT)
+    bool follows_young_pause = cause == TN_CAUSE_ALLOCATION_FAILURE ||
+                               cause == TN_CAUSE_ERGONOMICS || cause == TN_CAUSE_PERIODIC;
+    if (gc->flags->ScavengeBeforeFullGC && !follows_young_pause && cause != TN_CAUSE_FULL_GC_A_LOT)
         young_pause((struct parallel *)gc, cause);
     full_pause((struct parallel *)gc, cause, clears_soft);
 }

@@ -111,6 +111,9 @@ void tn_pause_end(struct tn_collector *gc, struct tn_pause_record *pause) {
     advance_soft_clock(gc, pause);
     gc->hooks.report_pause(gc->hooks.context, pause);
     gc->hooks.verify(gc, TN_VERIFY_AFTER);
+    if (tn_total_capacity(&pause->after) < tn_total_capacity(&pause->before) / 2)
+        tn_trim_working_memory(gc);
+    tn_idle_watch_note_pause(gc, pause);
 }
 
 /* ---- Pinned objects ---- */

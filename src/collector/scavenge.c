@@ -46,8 +46,9 @@ static void release(struct tn_space *space) {
     tn_attributes_set(space->memory, space->bottom, top, TN_YOUNG);
 }
 
-void tn_scavenge(struct tn_generations *g, struct tn_evacuation_record *record) {
+void tn_scavenge(struct tn_generations *g, struct tn_pause_record *pause) {
     struct tn_collector *gc = &g->gc;
+    struct tn_evacuation_record *record = &pause->evacuation;
     const struct tn_flags *flags = gc->flags;
     record->span.start_ns = tn_now_ns(gc);
     size_t buffer_bytes = tn_space_capacity(g->to) / 16 / gc->workers.size;
@@ -56,7 +57,8 @@ void tn_scavenge(struct tn_generations *g, struct tn_evacuation_record *record) 
         .retire = retire,
         .buffer_bytes =
             tn_clamp(tn_align_down(buffer_bytes, TN_WORD), SMALLEST_BUFFER, LARGEST_BUFFER),
-        .tenuring_threshold = g->tenuring_threshold,
+        .tenuring_threshold =
+            tn_promotes_everything(flags, pause->cause) ? 0 : g->tenuring_threshold,
         .card_range = card_range,
         .card_ranges = tn_divide_up(g->old.top - g->old.bottom, CARD_RANGE_BYTES),
         .fills_mod_union = g->fills_mod_union,
@@ -77,6 +79,8 @@ void tn_scavenge(struct tn_generations *g, struct tn_evacuation_record *record) 
 
     tn_average_add(&g->promoted, (double)record->promoted_bytes, g->promoted_weight);
     tn_measure_usage(gc, &record->after);
+    tn_sizing_note_evacuation(gc, pause, record->after.old.used);
+    if (flags->FollowLiveData && !record->failed) tn_follow_sizes(g);
     record->span.end_ns = tn_now_ns(gc);
 }
 
@@ -98,7 +102,7 @@ void tn_compact_generations(struct tn_generations *g, struct tn_pause_record *pa
     struct tn_collector *gc = &g->gc;
     if (!pause->full.span.start_ns) pause->full.span.start_ns = tn_now_ns(gc);
     size_t live_bytes = tn_full_mark(gc, pause, workers, clears_soft);
-    if (live_bytes > tn_space_capacity(&g->old)) tn_space_resize(&g->old, live_bytes);
+    if (live_bytes > tn_space_capacity(&g->old)) tn_resize_old(g, live_bytes);
     add_old_areas(g, live_bytes);
     tn_compactor_add(&gc->compactor, tn_area_of(&g->eden));
     tn_compactor_add(&gc->compactor, tn_area_of(g->from));

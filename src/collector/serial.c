@@ -18,6 +18,7 @@ struct tn_geometry tn_serial_geometry(const struct tn_flags *flags) {
 }
 
 bool tn_serial_init(struct tn_collector *gc) {
+    tn_generations_of(gc)->survivor_ratio = gc->flags->SurvivorRatio;
     return tn_generations_init(tn_generations_of(gc), divide(gc->flags, gc->flags->NewSize),
                                largest_young(gc->flags));
 }
@@ -34,13 +35,13 @@ bool tn_is_born_old(const struct tn_generations *g, size_t bytes) {
 
 bool tn_try_scavenge(struct tn_generations *g, struct tn_pause_record *pause) {
     struct tn_evacuation_record *record = &pause->evacuation;
-    if (!tn_promotion_is_safe(g, tn_old_free(g) + (g->old.reserved_end - g->old.end))) {
+    if (!tn_promotion_is_safe(g, tn_old_room(g))) {
         record->skipped = true;
         record->after = pause->before;
         record->span.start_ns = record->span.end_ns = tn_now_ns(&g->gc);
         return false;
     }
-    tn_scavenge(g, record);
+    tn_scavenge(g, pause);
     if (record->failed) return false;
     g->tenuring_threshold =
         tn_next_tenuring_threshold(g->gc.flags, tn_space_capacity(g->to), &record->tenuring);
@@ -55,22 +56,31 @@ static size_t bytes_to_shrink(struct tn_generations *g, size_t excess, size_t gr
     return tn_align_down(bytes, TN_GENERATION_ALIGNMENT);
 }
 
-void tn_resize_generations(struct tn_generations *g, const struct tn_pause_record *pause) {
+static void resize_by_free_ratio(struct tn_generations *g, const struct tn_pause_record *pause) {
     const struct tn_flags *flags = g->gc.flags;
     size_t used = tn_space_used(&g->old), capacity = tn_space_capacity(&g->old);
-    size_t least = tn_max(tn_capacity_with_free(used, flags->MinHeapFreeRatio), flags->OldSize);
+    size_t least =
+        tn_max(tn_capacity_with_free(used, flags->MinHeapFreeRatio), tn_least_old(flags));
     size_t most = tn_max(tn_capacity_with_free(used, flags->MaxHeapFreeRatio), least);
     size_t shrink = bytes_to_shrink(g, tn_saturating_sub(capacity, most),
                                     tn_saturating_sub(capacity, pause->before.old.capacity));
     if (tn_saturating_sub(least, capacity) >= flags->MinHeapDeltaBytes && least > capacity)
-        tn_space_resize(&g->old, least);
+        tn_resize_old(g, least);
     else if (shrink >= flags->MinHeapDeltaBytes)
-        tn_space_resize(&g->old, capacity - shrink);
+        tn_resize_old(g, capacity - shrink);
 
     size_t young = tn_align_up(tn_space_capacity(&g->old) / tn_max(flags->NewRatio, 1),
                                TN_GENERATION_ALIGNMENT);
-    tn_resize_young(g, divide(flags, tn_clamp(young, flags->NewSize, flags->MaxNewSize)));
+    tn_resize_young(g, divide(flags, tn_clamp(young, tn_least_young(flags), flags->MaxNewSize)));
     tn_reopen_eden(g);
+}
+
+void tn_resize_generations(struct tn_generations *g, struct tn_pause_record *pause) {
+    tn_sizing_note_full(&g->gc, pause);
+    if (g->gc.flags->FollowLiveData)
+        tn_follow_sizes(g);
+    else
+        resize_by_free_ratio(g, pause);
 }
 
 static bool allocate_anywhere(struct tn_generations *g, struct tn_request *request) {
@@ -90,10 +100,16 @@ static bool allocate_in_grown_eden(struct tn_generations *g, struct tn_request *
     return tn_allocate_in_eden(g, request);
 }
 
+static bool allocate_by_resizing(struct tn_generations *g, struct tn_request *request) {
+    if (!g->gc.flags->FollowLiveData) return allocate_in_grown_eden(g, request);
+    tn_squeeze_young(g);
+    return tn_allocate_in_old(g, request, true);
+}
+
 bool tn_allocate_after_collection(struct tn_generations *g, struct tn_request *request) {
-    if (allocate_anywhere(g, request) || allocate_in_grown_eden(g, request)) return true;
+    if (allocate_anywhere(g, request) || allocate_by_resizing(g, request)) return true;
     g->gc.ops->collect_full(&g->gc, TN_CAUSE_ALLOCATION_FAILURE, true);
-    return allocate_anywhere(g, request) || allocate_in_grown_eden(g, request);
+    return allocate_anywhere(g, request) || allocate_by_resizing(g, request);
 }
 
 static void collect_old(struct tn_generations *g, struct tn_pause_record *pause, bool clears_soft) {
@@ -115,10 +131,12 @@ static void collect(struct tn_generations *g, enum tn_cause cause, size_t bytes)
     tn_pause_begin(&g->gc, &pause, TN_EVENT_YOUNG, cause);
     g->old_has_grown = false;
     pause.for_pretenured = tn_is_pretenured(g, bytes);
-    if (pause.for_pretenured || !tn_try_scavenge(g, &pause) || g->old_has_grown ||
+    if (pause.for_pretenured || !tn_try_scavenge(g, &pause) ||
+        (g->old_has_grown && !g->gc.flags->FollowLiveData) ||
         (tn_is_born_old(g, bytes) && bytes > tn_space_largest_free(&g->old)))
         collect_old(g, &pause, false);
     tn_pause_end(&g->gc, &pause);
+    tn_collect_old_if_due(g, cause);
 }
 
 static void collect_young(struct tn_collector *gc, enum tn_cause cause) {

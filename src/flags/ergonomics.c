@@ -218,12 +218,16 @@ bool tn_flags_derive(struct tn_flags *f, tn_error *error) {
     if (!choose_collector(f, error) || !check_bounds(f, error)) return false;
     warn_of_idle_flags(f);
     settle_logs(f);
+    tn_flags_choose_sizing(f);
     /* Asking the system is most of the cost of all this, so ask only for what is needed. */
     struct tn_limits machine = tn_limits_read((struct tn_limits_query){
         .memory = tn_flags_need_memory_size(f),
         .cpus = need_cpu_count(f),
         .cgroup_root = f->UseContainerSupport ? "" : NULL,
     });
-    return count_workers(f, machine.cpus, error) && tune_collector(f, error) &&
-           tn_flags_size_heap(f, machine.memory_bytes, error) && size_metaspace(f, error);
+    if (!count_workers(f, machine.cpus, error) || !tune_collector(f, error) ||
+        !tn_flags_size_heap(f, machine.memory_bytes, error))
+        return false;
+    tn_flags_settle_sizing(f);
+    return size_metaspace(f, error);
 }

@@ -15,6 +15,7 @@ static bool check_against_config(const struct tn_flags *flags, const tn_config *
 
 bool tn_flags_from_config(struct tn_flags *flags, const tn_config *config, tn_error *error) {
     *flags = tn_flag_defaults;
+    flags->needs_compression = config->compressed_references;
     if (tn_flags_gather_words(flags, config, error) && tn_flags_parse(flags, error) &&
         tn_flags_derive(flags, error) && check_against_config(flags, config, error))
         return true;

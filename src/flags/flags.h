@@ -41,6 +41,8 @@ struct tn_flags {
     /* To reserve for type descriptors: with a class space, its size before MaxMetaspaceSize cut it.
      */
     size_t type_space_bytes;
+    bool needs_compression;   /* the program has compressed references */
+    bool cms_paces_by_target; /* and not by a threshold that the user has given */
 
     bool given[TN_FLAG_COUNT];
     const char *reason[TN_FLAG_COUNT]; /* why ergonomics set or changed the value; or NULL */

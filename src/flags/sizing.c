@@ -1,10 +1,15 @@
-/* The sizes of the heap and its generations. They equal HotSpot 8's to the byte, which is why the
- * order of the steps matters, and why a step may round what a later one replaces. */
+/* The first and largest sizes of the heap and its generations. Without FollowLiveData they equal
+ * HotSpot 8's to the byte, which is why the order of the steps matters, and why a step may round
+ * what a later one replaces. */
 #include "flags/steps.h"
+#include "policy/sizer.h"
 
 #define HEAP_ALIGNMENT (2 * TN_MB) /* what one page of cards covers */
 #define SMALLEST_REGION TN_MB
 #define LARGEST_REGION (32 * TN_MB)
+#define FIRST_HEAP (2 * TN_FIRST_YOUNG_BYTES)
+/* With fewer, G1 could not both keep an object and allocate another. */
+#define FEWEST_REGIONS 2
 #define COMPRESSED_REACH (32 * TN_GB)
 
 struct sizer {
@@ -56,6 +61,12 @@ static size_t share_of(size_t memory, double percent) {
     return (size_t)((double)tn_min(memory, TN_LARGEST_HEAP) * percent / 100);
 }
 
+/* A share that is asked for by name is not cut to suit compressed references that nobody uses. */
+static bool has_uncapped_share(const struct tn_flags *f) {
+    return f->FollowLiveData &&
+           (TN_FLAG_GIVEN(f, MaxRAMPercentage) || TN_FLAG_GIVEN(f, MaxRAMFraction));
+}
+
 static void choose_max_heap(struct tn_flags *f, size_t memory) {
     size_t modest = f->MaxHeapSize;
     if (share_of(memory, f->MinRAMPercentage) < modest)
@@ -69,13 +80,18 @@ static void choose_max_heap(struct tn_flags *f, size_t memory) {
     if (f->ErgoHeapSizeLimit)
         TN_ADJUST(f, MaxHeapSize, tn_min(f->MaxHeapSize, f->ErgoHeapSizeLimit),
                   "ErgoHeapSizeLimit");
-    if (f->UseCompressedOops) /* HotSpot leaves the first 2G of addresses alone */
+    bool keeps_compression =
+        !has_uncapped_share(f) || f->needs_compression || TN_FLAG_GIVEN(f, UseCompressedOops);
+    if (f->UseCompressedOops &&
+        keeps_compression) /* HotSpot leaves the first 2G of addresses alone */
         TN_ADJUST(f, MaxHeapSize, tn_min(f->MaxHeapSize, tn_largest_compressed_heap(f) - 2 * TN_GB),
                   "the largest default with compressed references");
     TN_ADJUST(f, MaxHeapSize, tn_min(f->MaxHeapSize, tn_address_space_left() / 3),
               "a third of what the limits on address space and data leave");
+    TN_ADJUST(f, MaxHeapSize, tn_max(f->MaxHeapSize, f->MinHeapSize), "at least MinHeapSize");
     TN_ADJUST(f, MaxHeapSize, tn_max(f->MaxHeapSize, f->InitialHeapSize),
               "at least InitialHeapSize");
+    if (!keeps_compression) choose_compression(f);
 }
 
 static void choose_initial_heap(struct sizer *s, size_t memory) {
@@ -86,8 +102,14 @@ static void choose_initial_heap(struct sizer *s, size_t memory) {
         return;
     }
     s->least_heap = tn_min(s->least_heap, f->MaxHeapSize);
-    TN_DERIVE(f, InitialHeapSize, share_of(memory, f->InitialRAMPercentage),
-              "InitialRAMPercentage of the memory");
+    if (f->FollowLiveData && !TN_FLAG_GIVEN(f, InitialRAMPercentage) &&
+        !TN_FLAG_GIVEN(f, InitialRAMFraction))
+        TN_DERIVE(f, InitialHeapSize, FIRST_HEAP, "FollowLiveData starts small");
+    else
+        TN_DERIVE(f, InitialHeapSize, share_of(memory, f->InitialRAMPercentage),
+                  "InitialRAMPercentage of the memory");
+    TN_ADJUST(f, InitialHeapSize, tn_max(f->InitialHeapSize, f->MinHeapSize),
+              "at least MinHeapSize");
     TN_ADJUST(f, InitialHeapSize, tn_max(f->InitialHeapSize, s->least_heap),
               "room for both generations");
     TN_ADJUST(f, InitialHeapSize, tn_min(f->InitialHeapSize, f->MaxHeapSize),
@@ -98,6 +120,10 @@ static void choose_alignments(struct sizer *s) {
     struct tn_flags *f = s->f;
     s->space_alignment = f->collector == TN_PARALLEL ? 512 * TN_KB : 64 * TN_KB;
     if (f->collector == TN_G1) {
+        /* A heap that may stay small must not have large regions only because it may also grow. */
+        if (f->FollowLiveData && f->InitialHeapSize < f->MaxHeapSize / 4)
+            TN_PREFER(f, G1HeapRegionSize, f->MaxHeapSize / 8192,
+                      "about 1/8192 of the maximum heap");
         TN_PREFER(f, G1HeapRegionSize, (f->InitialHeapSize + f->MaxHeapSize) / 2 / 2048,
                   "about 1/2048 of the mean of the initial and maximum heap");
         size_t region = tn_clamp(f->G1HeapRegionSize, SMALLEST_REGION, LARGEST_REGION);
@@ -124,7 +150,30 @@ static bool align_heap(struct sizer *s, tn_error *error) {
     return true;
 }
 
+static bool choose_floor(struct tn_flags *f, tn_error *error) {
+    if (!f->MinHeapSize) TN_DERIVE(f, MinHeapSize, f->InitialHeapSize, "follows InitialHeapSize");
+    if (f->MinHeapSize > f->InitialHeapSize)
+        return TN_REFUSE(error, "MinHeapSize (%s) is larger than the initial heap (%s)",
+                         tn_size_text(f->MinHeapSize).text, tn_size_text(f->InitialHeapSize).text);
+    if (f->SoftMaxHeapSize > f->MaxHeapSize)
+        return TN_REFUSE(error, "SoftMaxHeapSize (%s) is larger than the maximum heap (%s)",
+                         tn_size_text(f->SoftMaxHeapSize).text, tn_size_text(f->MaxHeapSize).text);
+    if (!f->FollowLiveData || f->MinHeapSize < f->MaxHeapSize) return true;
+    if (TN_FLAG_GIVEN(f, FollowLiveData))
+        tn_flags_warn(f, "FollowLiveData has no effect in a heap of a fixed size");
+    TN_DERIVE(f, FollowLiveData, false, "the heap has a fixed size");
+    return true;
+}
+
 /* The young generation */
+
+static void start_young_small(struct sizer *s) {
+    struct tn_flags *f = s->f;
+    if (TN_FLAG_GIVEN(f, NewSize) || TN_FLAG_GIVEN(f, NewRatio)) return;
+    size_t most = TN_FLAG_UNSET(f, MaxNewSize) ? f->MaxHeapSize / (f->NewRatio + 1) : f->MaxNewSize;
+    TN_DERIVE(f, NewSize, tn_min(TN_FIRST_YOUNG_BYTES, most), "FollowLiveData starts small");
+    s->young_binds = true;
+}
 
 static void raise_max_young_to_initial(struct tn_flags *f) {
     if (f->NewSize <= f->MaxNewSize) return;
@@ -268,7 +317,8 @@ bool tn_flags_size_heap(struct tn_flags *f, size_t machine_bytes, tn_error *erro
     struct sizer s = {
         .f = f, .young_binds = TN_FLAG_GIVEN(f, NewSize), .old_binds = TN_FLAG_GIVEN(f, OldSize)};
     if (tn_flags_need_memory_size(f))
-        TN_ADJUST(f, MaxRAM, tn_min(f->MaxRAM, machine_bytes),
+        TN_ADJUST(f, MaxRAM,
+                  has_uncapped_share(f) ? machine_bytes : tn_min(f->MaxRAM, machine_bytes),
                   "the machine's memory, or its cgroup's limit");
     choose_compression(f);
     convert_fractions(f);
@@ -276,11 +326,16 @@ bool tn_flags_size_heap(struct tn_flags *f, size_t machine_bytes, tn_error *erro
     choose_initial_heap(&s, f->MaxRAM);
     if (f->collector == TN_CMS) cap_cms_young(&s);
     choose_alignments(&s);
-    if (!align_heap(&s, error)) return false;
+    if (!align_heap(&s, error) || !choose_floor(f, error)) return false;
     if (f->collector == TN_G1) {
         size_g1_young(f);
-        return true;
+        return f->MaxHeapSize >= FEWEST_REGIONS * f->G1HeapRegionSize ||
+               TN_REFUSE(error,
+                         "G1 needs at least two regions: the maximum heap (%s) is only one of "
+                         "G1HeapRegionSize",
+                         tn_size_text(f->MaxHeapSize).text);
     }
+    if (f->FollowLiveData) start_young_small(&s);
     align_young(&s);
     reconcile_generations(&s);
     size_old(&s, size_young(&s));

@@ -21,6 +21,11 @@ size_t tn_foreign_words(char *const *words);
 /* ergonomics.c: checks them, and derives the rest. */
 bool tn_flags_derive(struct tn_flags *f, tn_error *error);
 
+/* follow.c: whether sizes follow the live data. The first step comes before the heap is sized, and
+ * the second after. */
+void tn_flags_choose_sizing(struct tn_flags *f);
+void tn_flags_settle_sizing(struct tn_flags *f);
+
 /* sizing.c: the part of that which sizes the heap and its generations. */
 bool tn_flags_need_memory_size(const struct tn_flags *f);
 size_t tn_largest_compressed_heap(const struct tn_flags *f);

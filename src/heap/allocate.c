@@ -83,13 +83,16 @@ static void collect_and_allocate(void *argument) {
  * really full. If another thread's pause comes first, that may have made room. */
 static bool take_memory(struct tn_collector *gc, struct tn_mutator *m, struct tn_request *request) {
     struct collection collection = {gc, request, false};
-    do {
+    for (bool has_waited = false;;) {
         if (gc->ops->allocate(gc, request)) return true;
         if (!request->may_collect)
             return tn_fail(&m->error, TN_ERROR_WOULD_COLLECT,
                            "allocating %zu bytes needs a collection", request->bytes);
-    } while (!tn_try_at_safepoint(&gc->world, m, "CollectForAllocation", collect_and_allocate,
-                                  &collection));
+        if (!has_waited && (has_waited = tn_sizing_let_cycle_catch_up(gc, m))) continue;
+        if (tn_try_at_safepoint(&gc->world, m, "CollectForAllocation", collect_and_allocate,
+                                &collection))
+            break;
+    }
     if (!collection.allocated) {
         bool overhead = request->failure == TN_ERROR_OVERHEAD_LIMIT;
         tn_out_of_memory(m, overhead ? TN_ERROR_OVERHEAD_LIMIT : TN_ERROR_HEAP_FULL,
@@ -108,6 +111,7 @@ static void report_usage(struct tn_collector *gc, struct tn_mutator *m) {
 static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_request *request) {
     struct tn_collector *gc = tn_collector_of(m);
     if (TN_UNLIKELY(gc->memory.poisons) && request->may_collect) tn_stress(gc, m, request->bytes);
+    if (request->may_collect) tn_collect_for_bypass(m, gc->ops->born_old_cause);
     request->most_bytes = request->bytes;
     ask_for_tlab(gc, m, request);
     if (!take_memory(gc, m, request)) return 0;
@@ -115,7 +119,11 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     struct tn_extent memory = request->result;
     tn_fetch_add(&gc->allocated_bytes, tn_extent_bytes(memory));
     if (gc->flags->UsePerfData) report_usage(gc, m);
-    if (request->born_old) return memory.start;
+    tn_idle_watch_note_allocation(&gc->idle);
+    if (request->born_old) {
+        tn_sizing_note_bypass(&gc->sizing, request->bytes);
+        return memory.start;
+    }
     if (gc->memory.young_offsets) tn_offsets_record(&gc->memory, memory.start, memory.end);
     if (request->most_bytes == request->bytes) {
         tn_format_object(request, memory.start);

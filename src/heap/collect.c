@@ -1,4 +1,4 @@
-/* Collections that the program asks for, and its accounts of external memory. */
+/* Collections that the program asks for. */
 #include <tenure.h>
 
 #include "collector/cycle.h"
@@ -29,6 +29,15 @@ void tn_collect_full(struct tn_mutator *m, enum tn_cause cause, bool clears_soft
         &(struct collection){.gc = tn_collector_of(m), .cause = cause, .clears_soft = clears_soft});
 }
 
+void tn_collect_for_bypass(struct tn_mutator *m, enum tn_cause cause) {
+    struct collection c = {.gc = tn_collector_of(m), .cause = cause};
+    if (tn_bypass_calls_for_pause(&c.gc->sizing, c.gc->flags))
+        tn_sizing_let_cycle_catch_up(c.gc, m);
+    while (tn_bypass_calls_for_pause(&c.gc->sizing, c.gc->flags) &&
+           !tn_try_at_safepoint(m->world, m, "CollectForAllocation", young_pause, &c))
+        continue;
+}
+
 static void start_cycle(void *argument) {
     struct collection *c = argument;
     struct tn_cycle *cycle = c->gc->cycle;
@@ -39,7 +48,7 @@ static void start_cycle(void *argument) {
 
 static void *await_cycle(void *argument) {
     struct collection *c = argument;
-    tn_cycle_await(c->gc->cycle, c->cycles);
+    tn_cycle_await(c->gc->cycle, c->cycles, TN_NEVER);
     return NULL;
 }
 
@@ -83,61 +92,25 @@ void tn_collect(tn_thread *t, tn_collection what) {
     }
 }
 
-/* ---- External memory. Relaxed: the total is the only word involved. ---- */
+struct soft_max {
+    struct tn_collector *gc;
+    size_t bytes;
+};
 
-static bool charge(struct tn_collector *gc, size_t bytes) {
-    size_t limit =
-        gc->flags->MaxDirectMemorySize ? gc->flags->MaxDirectMemorySize : gc->flags->MaxHeapSize;
-    size_t total = tn_load_relaxed(&gc->roots.external_bytes);
-    while (bytes <= limit - total)
-        if (tn_cas_relaxed(&gc->roots.external_bytes, &total, total + bytes)) return true;
-    return false;
+/* A pause has the sizer decide anew, and starts a marking if old is then over its target. */
+static void set_soft_max(void *argument) {
+    const struct soft_max *max = argument;
+    tn_sizing_set_soft_max(&max->gc->sizing, max->bytes);
+    max->gc->ops->collect_young(max->gc, TN_CAUSE_ERGONOMICS);
 }
 
-/* Owners of large buffers often die young, so the cheap collection comes first. */
-static bool charge_or_collect(struct tn_mutator *m, size_t bytes) {
+bool tn_set_soft_max_heap(tn_thread *t, size_t bytes) {
+    struct tn_mutator *m = tn_mutator_of(t);
     struct tn_collector *gc = tn_collector_of(m);
-    tn_stress_point(m);
-    if (charge(gc, bytes)) return true;
-    tn_collect(&m->fast, TN_COLLECT_YOUNG);
-    if (charge(gc, bytes)) return true;
-    tn_collect_full(m, TN_CAUSE_SYSTEM_GC, true);
-    if (charge(gc, bytes)) return true;
-    tn_out_of_memory(m, TN_ERROR_EXTERNAL_FULL, "Direct buffer memory", bytes);
-    return false;
-}
-
-bool tn_external_reserve(tn_thread *t, void *owner, size_t bytes) {
-    struct tn_mutator *m = tn_mutator_of(t);
-    struct tn_root_set *roots = &tn_collector_of(m)->roots;
-    if (!tn_may_use_heap(m, "reserving external memory")) return false;
-    TN_FRAME(t, f, void *owner;);
-    f->owner = owner;
-    if (!charge_or_collect(m, bytes)) return false;
-    if (!owner) {
-        tn_fetch_add(&tn_heap_of(m)->unowned_external_bytes, bytes);
-        return true;
-    }
-    uint64_t *slot = tn_handles_add(&roots->handles[TN_HANDLES_CHARGED], (uintptr_t)f->owner);
-    if (!slot) {
-        tn_fetch_sub(&roots->external_bytes, bytes);
-        return tn_fail(&m->error, TN_ERROR_SYSTEM,
-                       "no memory to note the owner of external memory");
-    }
-    struct tn_handle_block *block = tn_handle_block_of(slot);
-    block->charges[slot - block->slots] = bytes;
-    return true;
-}
-
-bool tn_external_release(tn_thread *t, size_t bytes) {
-    struct tn_mutator *m = tn_mutator_of(t);
-    size_t *unowned = &tn_heap_of(m)->unowned_external_bytes, total = tn_load_relaxed(unowned);
-    do {
-        if (bytes > total)
-            return tn_misuse(
-                m, "releasing %zu external bytes when only %zu are reserved without an owner",
-                bytes, total);
-    } while (!tn_cas_relaxed(unowned, &total, total - bytes));
-    tn_fetch_sub(&tn_collector_of(m)->roots.external_bytes, bytes);
+    if (!tn_may_use_heap(m, "setting the soft maximum")) return false;
+    if (!gc->flags->FollowLiveData)
+        return tn_fail(&m->error, TN_ERROR_INVALID,
+                       "a soft maximum needs FollowLiveData, which is off");
+    tn_at_safepoint(m->world, m, "SetSoftMaxHeap", set_soft_max, &(struct soft_max){gc, bytes});
     return true;
 }

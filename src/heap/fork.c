@@ -39,6 +39,7 @@ static void take_over(tn_heap *heap, struct tn_mutator *self) {
     struct tn_collector *gc = heap->gc;
     tn_retire_all_tlabs(gc);
     gc->ops->after_fork(gc);
+    gc->idle.is_watching = false;
     TN_EACH_THREAD (m, &gc->world) {
         m->satb_count = 0;
         if (m == self) continue;

@@ -111,6 +111,9 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
     tn_root_set_init(&gc->roots, &gc->world, &gc->memory);
     tn_prefaulter_init(&gc->prefaulter, &gc->world, &gc->memory,
                        worker_count(gc->flags) > 1 && !gc->flags->AlwaysPreTouch);
+    tn_sizing_init(&gc->sizing, gc->flags);
+    tn_idle_watch_init(gc, gc->flags->FollowLiveData &&
+                               (gc->flags->collector != TN_SERIAL || gc->flags->UseParNewGC));
     return tn_workers_init(&gc->workers, &gc->world.own_threads, "tenure-worker",
                            worker_count(gc->flags)) &&
            tn_evacuator_init(&gc->evacuator, &gc->roots, &gc->workers) &&
@@ -174,7 +177,10 @@ static bool init_heap(tn_heap *heap, const tn_config *config, uint64_t epoch_ns,
 static void destroy_collector(tn_heap *heap) {
     struct tn_collector *gc = heap->gc;
     tn_service_stop(&heap->ticker);
-    if (gc->cycle) tn_cycle_destroy(gc->cycle);
+    if (gc->cycle)
+        tn_cycle_destroy(gc->cycle);
+    else
+        tn_idle_watch_stop(&gc->idle);
     if (heap->reporter) {
         struct tn_usage usage;
         tn_measure_usage(gc, &usage);

@@ -49,6 +49,8 @@ void tn_heap_after_fork(tn_heap *heap);
 
 /* These may collect. */
 void tn_collect_full(struct tn_mutator *m, enum tn_cause cause, bool clears_soft);
+/* A young pause, if as much has bypassed eden as would have filled it. */
+void tn_collect_for_bypass(struct tn_mutator *m, enum tn_cause cause);
 /* Returns false if the collector has no cycle, or no thread for one. */
 bool tn_collect_concurrently(struct tn_mutator *m, enum tn_cause cause, bool waits);
 

@@ -36,7 +36,14 @@ void tn_get_stats(tn_thread *t, tn_stats *stats) {
         .pauses = counts->pauses,
         .pause_total_ns = counts->pause_total_ns,
         .pause_max_ns = counts->pause_max_ns,
+        .live_bytes = gc->sizing.history.live.old_bytes,
+        .target_capacity = tn_total_capacity(&usage),
+        .wait_total_ns = gc->sizing.total_waited_ns,
     };
+    if (gc->flags->FollowLiveData) {
+        all.target_capacity = tn_target_bytes(gc->sizing.sizes);
+        all.target_reason = tn_sizing_reason_name(gc->sizing.sizes.reason);
+    }
     tn_lock(&gc->metaspace.lock);
     all.loaders = gc->metaspace.loader_count;
     all.unloaded_loaders = gc->metaspace.unloaded_count;

@@ -4,20 +4,35 @@
 #include "heap/heap.h"
 #include "object/layout.h"
 
+struct metadata_collection {
+    struct tn_collector *gc;
+    struct tn_metadata_request *request;
+    enum tn_metaspace_result result;
+};
+
+/* It allocates before the other threads run again, or they could take the room first. */
+static void collect_and_allocate(void *argument) {
+    struct metadata_collection *c = argument;
+    for (int attempt = 0; attempt < 2 && c->result != TN_METASPACE_OK; attempt++) {
+        c->gc->ops->collect_full(c->gc, attempt ? TN_CAUSE_LAST_DITCH : TN_CAUSE_METADATA_THRESHOLD,
+                                 attempt);
+        c->result = tn_metaspace_allocate(&c->gc->metaspace, c->request);
+    }
+}
+
 /* At the threshold: a cycle or a full collection, and then the threshold gives way. At the limit: a
  * full collection, then one that clears soft references, then failure. */
 static bool allocate_metadata(struct tn_mutator *m, struct tn_metadata_request *request) {
-    struct tn_metaspace *metaspace = &tn_collector_of(m)->metaspace;
+    struct metadata_collection c = {.gc = tn_collector_of(m), .request = request};
     tn_stress_point(m);
-    enum tn_metaspace_result result = tn_metaspace_allocate(metaspace, request);
+    c.result = tn_metaspace_allocate(&c.gc->metaspace, request);
     request->may_pass_threshold = true;
-    if (result == TN_METASPACE_AT_THRESHOLD &&
+    if (c.result == TN_METASPACE_AT_THRESHOLD &&
         tn_collect_concurrently(m, TN_CAUSE_METADATA_THRESHOLD, false))
-        result = tn_metaspace_allocate(metaspace, request);
-    for (int attempt = 0; attempt < 2 && result != TN_METASPACE_OK; attempt++) {
-        tn_collect_full(m, attempt ? TN_CAUSE_LAST_DITCH : TN_CAUSE_METADATA_THRESHOLD, attempt);
-        result = tn_metaspace_allocate(metaspace, request);
-    }
+        c.result = tn_metaspace_allocate(&c.gc->metaspace, request);
+    if (c.result != TN_METASPACE_OK)
+        tn_at_safepoint(m->world, m, "CollectFull", collect_and_allocate, &c);
+    enum tn_metaspace_result result = c.result;
     if (result != TN_METASPACE_OK)
         tn_out_of_memory(m, TN_ERROR_METASPACE_FULL, "Metaspace",
                          request->bytes[TN_METADATA_PLAIN] + request->bytes[TN_METADATA_LAYOUT]);

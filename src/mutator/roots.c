@@ -191,6 +191,9 @@ void tn_roots_walk(struct tn_root_set *set, unsigned selection, struct tn_visito
     }
 }
 
+/* In a charge: it counts in `finalizing_bytes`. */
+#define FINALIZING ((size_t)1 << 63)
+
 struct sweeper {
     struct tn_visitor visitor;
     struct tn_root_set *set;
@@ -206,7 +209,8 @@ static void sweep_block(struct tn_visitor *visitor, tn_kind kind, uint64_t *slot
         if (!tn_in_heap(&sweeper->set->memory->model, slots[i])) continue;
         slots[i] = sweeper->survivor(sweeper->context, slots[i]);
         if (slots[i] || !charges) continue;
-        tn_fetch_sub(&sweeper->set->external_bytes, charges[i]);
+        tn_fetch_sub(&sweeper->set->external_bytes, charges[i] & ~FINALIZING);
+        if (charges[i] & FINALIZING) sweeper->set->finalizing_bytes -= charges[i] & ~FINALIZING;
         tn_handles_remove(&slots[i]);
     }
 }
@@ -215,4 +219,25 @@ void tn_roots_sweep(struct tn_root_set *set, unsigned selection, tn_survivor_fn 
                     void *context) {
     struct sweeper sweeper = {{.visit = sweep_block}, set, survivor, context};
     tn_roots_walk(set, selection | TN_ROOTS_WEAK, &sweeper.visitor, NULL);
+}
+
+static void note_finalizing(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots,
+                            size_t count) {
+    (void)kind;
+    struct sweeper *sweeper = (struct sweeper *)visitor;
+    size_t *charges = tn_handle_block_of(slots)->charges;
+    for (size_t i = 0; charges && i < count; i++) {
+        if (!tn_in_heap(&sweeper->set->memory->model, slots[i]) || charges[i] & FINALIZING ||
+            sweeper->survivor(sweeper->context, slots[i]))
+            continue;
+        sweeper->set->finalizing_bytes += charges[i];
+        charges[i] |= FINALIZING;
+    }
+}
+
+void tn_roots_note_finalizing(struct tn_root_set *set, unsigned selection, tn_survivor_fn *survivor,
+                              void *context) {
+    struct sweeper sweeper = {{.visit = note_finalizing}, set, survivor, context};
+    tn_roots_walk(set, (selection & TN_ROOTS_FRESH_HANDLES) | TN_ROOTS_WEAK, &sweeper.visitor,
+                  NULL);
 }

@@ -36,6 +36,7 @@ struct tn_root_set {
     const struct tn_memory *memory;
     struct tn_handle_table handles[TN_HANDLE_KINDS];
     struct tn_pins pins;
+    size_t finalizing_bytes; /* of the next, those whose owners have been found finalizable */
     size_t external_bytes;
 
     tn_mutex lock;
@@ -111,5 +112,10 @@ void tn_code_roots_settle(struct tn_root_set *set, tn_code_root_fn *remember, vo
 struct tn_roots *tn_root_set_add(struct tn_root_set *set, const char *name,
                                  const struct tn_roots *roots);
 void tn_root_set_remove(struct tn_root_set *set, struct tn_roots *roots);
+
+/* Before finalizable objects are brought back to life: adds to `finalizing_bytes` the charges of
+ * the owners that have not survived without that. */
+void tn_roots_note_finalizing(struct tn_root_set *set, unsigned selection, tn_survivor_fn *survivor,
+                              void *context);
 
 #endif

@@ -79,7 +79,10 @@ bool tn_metaspace_init(struct tn_metaspace *metaspace, const struct tn_flags *fl
 static void free_chunks(struct tn_metaspace *metaspace, struct tn_loader *loader, bool give_back) {
     for (struct tn_chunk *chunk = loader->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
-        if (give_back) tn_arena_give_back(chunk->arena, chunk->start, chunk->bytes);
+        if (give_back) {
+            tn_arena_give_back(chunk->arena, chunk->start, chunk->bytes);
+            metaspace->unloadable_bytes -= chunk->bytes;
+        }
         free(chunk);
     }
     for (int kind = 0; kind < TN_METADATA_KINDS; kind++)
@@ -154,6 +157,7 @@ static enum tn_metaspace_result add_chunk(struct tn_metaspace *metaspace,
         return TN_METASPACE_FULL;
     }
     *chunk = place;
+    if (loader != &metaspace->boot) metaspace->unloadable_bytes += bytes;
     loader->chunks = chunk;
     loader->buffers[kind].top = place.start;
     loader->buffers[kind].end = place.start + bytes;
@@ -244,6 +248,13 @@ void tn_metaspace_purge(struct tn_metaspace *metaspace) {
     size_t step = tn_max(wanted, metaspace->threshold) - tn_min(wanted, metaspace->threshold);
     if (step >= SMALLEST_THRESHOLD_STEP) metaspace->threshold = wanted;
     tn_unlock(&metaspace->lock);
+}
+
+size_t tn_metaspace_unloadable_bytes(struct tn_metaspace *metaspace) {
+    tn_lock(&metaspace->lock);
+    size_t bytes = metaspace->unloadable_bytes;
+    tn_unlock(&metaspace->lock);
+    return bytes;
 }
 
 void tn_metaspace_usage(struct tn_metaspace *metaspace, struct tn_usage *usage) {

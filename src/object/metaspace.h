@@ -33,7 +33,8 @@ struct tn_metaspace {
      * of arenas, which are reserved as they are needed. */
     struct tn_arena layouts, *plain;
     size_t used[TN_METADATA_KINDS];
-    size_t threshold; /* committing past it asks for a collection */
+    size_t unloadable_bytes; /* in chunks */
+    size_t threshold;        /* committing past it asks for a collection */
     struct tn_loader boot;
     struct tn_list loaders, dead_loaders;
     uint64_t loader_count, unloaded_count;
@@ -69,6 +70,8 @@ void tn_metaspace_unlink_dead(struct tn_metaspace *metaspace, void (*release)(tn
 /* Frees them, once no object of theirs can be parsed again, and moves the threshold. */
 void tn_metaspace_purge(struct tn_metaspace *metaspace);
 
+/* What loaders other than the boot loader hold. */
+size_t tn_metaspace_unloadable_bytes(struct tn_metaspace *metaspace);
 void tn_metaspace_usage(struct tn_metaspace *metaspace, struct tn_usage *usage);
 
 /* At a safepoint. Includes fillers and types that are set aside. */

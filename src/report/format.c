@@ -181,3 +181,14 @@ void tn_format_worker_figure(struct tn_text *text, const struct tn_evacuation_re
     if (figure != TN_WORKER_START && figure != TN_WORKER_END)
         tn_text_add(text, ", Sum: %.*f", places, sum / unit);
 }
+
+void tn_format_sizing(struct tn_text *text, const struct tn_pause_record *pause) {
+    const struct tn_sizing_record *sizing = &pause->sizing;
+    if (pause->waited_ns)
+        tn_text_add(text, "Heap target passed: allocation waited %.3fms for marking\n",
+                    tn_millis(pause->waited_ns));
+    if (sizing->reason)
+        tn_text_add(text, "Heap target %zuM, young %zuM, live %zuM: %s\n",
+                    sizing->target_bytes / TN_MB, sizing->young_bytes / TN_MB,
+                    sizing->live_bytes / TN_MB, sizing->reason);
+}

@@ -58,4 +58,7 @@ static inline bool tn_worker_figure_is_count(enum tn_worker_figure figure) {
     return figure == TN_WORKER_CARD_BATCHES || figure == TN_WORKER_TERMINATION_ATTEMPTS;
 }
 
+/* What FollowLiveData did around a pause, if anything. */
+void tn_format_sizing(struct tn_text *text, const struct tn_pause_record *pause);
+
 #endif

@@ -7,7 +7,7 @@
 bool tn_jdk8_is_wanted(const struct tn_flags *flags) {
     return flags->PrintGC || flags->PrintGCDetails || flags->PrintHeapAtGC ||
            flags->PrintTenuringDistribution || flags->PrintGCApplicationStoppedTime ||
-           flags->PrintGCApplicationConcurrentTime;
+           flags->PrintGCApplicationConcurrentTime || flags->PrintAdaptiveSizePolicy;
 }
 
 void tn_jdk8_stamp(struct tn_page *page, uint64_t time_ns) {
@@ -96,6 +96,7 @@ void tn_jdk8_pause(struct tn_page *page, const struct tn_pause_record *pause) {
     } else {
         tn_jdk8_generational_pause(page, pause);
     }
+    if (page->flags->PrintAdaptiveSizePolicy) tn_format_sizing(&page->text, pause);
 }
 
 void tn_jdk8_phase(struct tn_page *page, const struct tn_phase_record *phase) {

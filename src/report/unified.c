@@ -227,6 +227,15 @@ static const char *pause_name(const struct tn_pause_record *pause, bool g1) {
 }
 
 /* A young collection and the full one that it led to are one pause, as they are in every report. */
+static void say_sizing(struct tn_line line, const struct tn_pause_record *pause) {
+    line.level = TN_LEVEL_DEBUG;
+    if (!tn_line_is_wanted(line, TN_TAGS_ERGO)) return;
+    char bytes[BLOCK_BYTES];
+    struct tn_text block = TN_TEXT_IN(bytes);
+    tn_format_sizing(&block, pause);
+    tn_line_say_each(line, TN_TAGS_ERGO, &block);
+}
+
 void tn_unified_pause(struct tn_page *page, struct tn_xlog *log,
                       const struct tn_pause_record *pause) {
     struct tn_line line = first_line(page, log, pause->span.start_ns, &pause->id);
@@ -245,6 +254,7 @@ void tn_unified_pause(struct tn_page *page, struct tn_xlog *log,
 
     line.time_ns = pause->span.end_ns;
     if (collects) say_spaces(line, pause);
+    say_sizing(line, pause);
     if (is_g1(line) && pause->evacuation.failed)
         tn_text_add(&title, " (Evacuation Failure: Allocation)");
     tn_line_say(line, TN_TAGS_GC, "%s %zuM->%zuM(%zuM) %.3fms", bytes,

@@ -18,6 +18,7 @@ const char *tn_tags_name(enum tn_tags tags) {
         [TN_TAGS_GC] = "gc",
         [TN_TAGS_AGE] = "gc,age",
         [TN_TAGS_CPU] = "gc,cpu",
+        [TN_TAGS_ERGO] = "gc,ergo",
         [TN_TAGS_EXIT] = "gc,exit",
         [TN_TAGS_HEAP] = "gc,heap",
         [TN_TAGS_INIT] = "gc,init",

@@ -10,6 +10,7 @@ enum tn_tags {
     TN_TAGS_GC,
     TN_TAGS_AGE,
     TN_TAGS_CPU,
+    TN_TAGS_ERGO,
     TN_TAGS_EXIT,
     TN_TAGS_HEAP,
     TN_TAGS_INIT,

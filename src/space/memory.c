@@ -159,6 +159,11 @@ void tn_memory_discard(const struct tn_memory *memory, uintptr_t start, uintptr_
         tn_os_discard(entry_for(memory, table, start), entry_for(memory, table, end));
 }
 
+void tn_memory_discard_scratch(const struct tn_memory *memory) {
+    uintptr_t tables = memory->table_mapping.start;
+    tn_os_discard(tables + table_offset(memory, MARKS), tables + table_offset(memory, ATTRIBUTES));
+}
+
 void tn_memory_pretouch(const struct tn_memory *memory, uintptr_t start, uintptr_t end) {
     if (!memory->pretouches) return;
     tn_memory_unpoison(memory, start, end);

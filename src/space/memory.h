@@ -64,6 +64,8 @@ bool tn_memory_move_end(const struct tn_memory *memory, struct tn_extent part, u
                         uintptr_t new_end);
 /* Returns the pages of a committed range that is free, and those of its tables. */
 void tn_memory_discard(const struct tn_memory *memory, uintptr_t start, uintptr_t end);
+/* While nothing is marked or gray: returns the pages of the tables that only collections use. */
+void tn_memory_discard_scratch(const struct tn_memory *memory);
 /* Under AlwaysPreTouch, takes the pages of a committed range that is free. */
 void tn_memory_pretouch(const struct tn_memory *memory, uintptr_t start, uintptr_t end);
 

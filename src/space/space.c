@@ -10,6 +10,8 @@
 #define SMALLEST_HOLE ((size_t)1 << SMALLEST_HOLE_SHIFT)
 /* A buffer smaller than this costs more to take than it gives, so such holes are used last. */
 #define SMALLEST_USEFUL_BUFFER ((size_t)256)
+/* A smaller one is not worth a system call. */
+#define SMALLEST_DISCARDED_HOLE (64 * TN_KB)
 
 void tn_space_init(struct tn_space *space, const struct tn_memory *memory,
                    struct tn_extent reserved) {
@@ -132,6 +134,17 @@ void tn_space_give_back(struct tn_space *space, struct tn_extent range) {
         add_hole(space, (struct tn_extent){range.start, end});
         tn_offsets_record(space->memory, range.start, end);
         range.start = end;
+    }
+}
+
+void tn_space_discard_holes(const struct tn_space *space, size_t bytes) {
+    for (unsigned size_class = TN_HOLE_CLASSES; size_class-- > class_of(SMALLEST_DISCARDED_HOLE);) {
+        for (const struct tn_hole *hole = space->holes[size_class]; hole && bytes;
+             hole = hole->next) {
+            size_t discarded = tn_min(hole_bytes(hole), bytes);
+            tn_os_discard((uintptr_t)(hole + 1), (uintptr_t)hole + discarded);
+            bytes -= discarded;
+        }
     }
 }
 

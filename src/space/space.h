@@ -61,6 +61,9 @@ bool tn_space_take_hole(struct tn_space *space, size_t least, size_t most, struc
 /* Frees a range below `top` that holds no hole. */
 void tn_space_give_back(struct tn_space *space, struct tn_extent range);
 
+/* Returns the pages of about `bytes` of holes, largest first, as those are the last to be used. */
+void tn_space_discard_holes(const struct tn_space *space, size_t bytes);
+
 /* The holes become plain fillers, for a sweep to find again. */
 void tn_space_forget_holes(struct tn_space *space);
 void tn_space_clear(struct tn_space *space);

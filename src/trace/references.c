@@ -113,6 +113,9 @@ static bool process_kind(struct processing *p, enum tn_weakness weakness) {
         for (struct tn_weak *weak; (weak = tn_weak_pop(&tracer->discovered[i].to_enqueue));) {
             tn_weak_push(&p->to_enqueue, weak);
             if (weakness != TN_WEAKNESS_FINAL) continue;
+            if (!revived)
+                tn_roots_note_finalizing(p->plan->roots, p->plan->swept_roots, tracer->survivor,
+                                         tracer);
             tracer->trace_slot(tracer, tn_slot_at(&weak->referent, TN_POINTER));
             revived = true;
         }

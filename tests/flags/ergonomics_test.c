@@ -28,8 +28,8 @@ static void assert_values(const tn_flags *flags, json_object *values, const char
 static void check_case(json_object *recorded, bool must_return) {
     json_object *arguments = json_object_object_get(recorded, "args");
     json_object *values = json_object_object_get(recorded, "flags");
-    char options[2048] = "";
-    for (size_t i = 0, used = 0; i < json_object_array_length(arguments); i++)
+    char options[2048] = "-XX:-FollowLiveData ";
+    for (size_t i = 0, used = strlen(options); i < json_object_array_length(arguments); i++)
         used += snprintf(options + used, sizeof options - used, "%s ",
                          json_object_get_string(json_object_array_get_idx(arguments, i)));
     if (!values) {

@@ -44,7 +44,7 @@ void finish_cycle(struct fixture *f) {
     uint64_t begun = cycle->begun;
     tn_breakpoint_set(&f->heap->probes, TN_AT_NOTHING);
     tn_blocking_enter(f->t);
-    tn_cycle_await(cycle, begun);
+    tn_cycle_await(cycle, begun, TN_NEVER);
     tn_blocking_leave(f->t);
 }
 

@@ -12,6 +12,8 @@ struct drawing {
     struct plan plan;
     struct dice dice;
     int heap_mb;
+    bool follows;  /* FollowLiveData */
+    bool is_paced; /* and no threshold is given for marking */
 };
 
 /* Adds the flags in one run of `odds`, and says whether it did. */
@@ -50,17 +52,19 @@ static void draw_serial(struct drawing *d) {
 static void draw_parallel(struct drawing *d) {
     flag(d, 1, "-XX:+UseParallelGC");
     flag(d, 5, "-XX:-UseParallelOldGC");
-    flag(d, 4, "-XX:-UseAdaptiveSizePolicy");
+    if (!d->follows) flag(d, 4, "-XX:-UseAdaptiveSizePolicy");
     FLAG(d, 4, "-XX:MaxGCPauseMillis=%d", 1, 10);
-    FLAG(d, 4, "-XX:GCTimeRatio=%d", 1, 9);
+    if (!d->follows) FLAG(d, 4, "-XX:GCTimeRatio=%d", 1, 9);
     draw_generations(d);
 }
 
 static void draw_cms(struct drawing *d) {
     flag(d, 1, "-XX:+UseConcMarkSweepGC");
     flag(d, 6, "-XX:-UseParNewGC");
-    FLAG(d, 1, "-XX:CMSInitiatingOccupancyFraction=%d", 0, 5, 20, 60);
-    flag(d, 2, "-XX:+UseCMSInitiatingOccupancyOnly");
+    if (!d->is_paced) {
+        FLAG(d, 1, "-XX:CMSInitiatingOccupancyFraction=%d", 0, 5, 20, 60);
+        flag(d, 2, "-XX:+UseCMSInitiatingOccupancyOnly");
+    }
     FLAG(d, 1, "-XX:CMSMaxAbortablePrecleanTime=%d", 0, 5, 20);
     FLAG(d, 3, "-XX:CMSScheduleRemarkEdenSizeThreshold=%dk", 0, 256);
     FLAG(d, 2, "-XX:CMSWaitDuration=%d", 1, 20);
@@ -81,7 +85,7 @@ static void draw_g1(struct drawing *d) {
     flag(d, 1, "-XX:+UseG1GC -XX:G1HeapRegionSize=%zum", d->plan.region_bytes / MB);
     flag(d, 1, "-XX:+UnlockExperimentalVMOptions");
     if (!FLAG(d, 2, "-Xmn%dm", 2, 4)) FLAG(d, 2, "-XX:G1MaxNewSizePercent=%d", 10, 25);
-    FLAG(d, 1, "-XX:InitiatingHeapOccupancyPercent=%d", 0, 0, 5, 20, 45);
+    if (!d->is_paced) FLAG(d, 1, "-XX:InitiatingHeapOccupancyPercent=%d", 0, 0, 5, 20, 45);
     FLAG(d, 1, "-XX:G1HeapWastePercent=%d", 0, 0, 1, 5);
     FLAG(d, 2, "-XX:G1MixedGCLiveThresholdPercent=%d", 65, 100, 100);
     FLAG(d, 3, "-XX:G1MixedGCCountTarget=%d", 1, 3);
@@ -95,9 +99,20 @@ static void draw_g1(struct drawing *d) {
     flag(d, 8, "-XX:-G1EagerReclaimHumongousObjects");
 }
 
-static void draw_common(struct drawing *d) {
+static void draw_sizing(struct drawing *d) {
     flag(d, 1, "-Xmx%dm", d->heap_mb);
-    flag(d, 1, "-Xms%dm", one_in(&d->dice, 2) ? d->heap_mb : 8);
+    if (d->follows) {
+        flag(d, 1, "-Xms6m");
+        FLAG(d, 2, "-XX:HeapHeadroomPercent=%d", 10, 30, 400);
+        FLAG(d, 4, "-XX:SoftMaxHeapSize=%dm", 2, 8);
+    } else {
+        flag(d, 1, "-XX:-FollowLiveData -Xms%dm", one_in(&d->dice, 2) ? d->heap_mb : 8);
+        FLAG(d, 4, "-XX:MinHeapFreeRatio=5 -XX:MaxHeapFreeRatio=%d", 10, 30);
+    }
+}
+
+static void draw_common(struct drawing *d) {
+    draw_sizing(d);
     int workers = ONE_OF(&d->dice, 1, 2, 2, 3, 7);
     if (!strstr(d->plan.flags, "UseSerialGC")) flag(d, 1, "-XX:ParallelGCThreads=%d", workers);
     if (d->plan.collector >= CMS) {
@@ -111,7 +126,6 @@ static void draw_common(struct drawing *d) {
     FLAG(d, 4, "-XX:MarkStackSize=%d", 1, 16, 1024);
     FLAG(d, 2, "-XX:SoftRefLRUPolicyMSPerMB=%d", 0, 1);
     FLAG(d, 4, "-XX:MetaspaceSize=%dk", 256, 1024);
-    FLAG(d, 4, "-XX:MinHeapFreeRatio=5 -XX:MaxHeapFreeRatio=%d", 10, 30);
     FLAG(d, 1, "-XX:MaxDirectMemorySize=%dm", 4, 1024);
     flag(d, 10, "-XX:-UseTLAB");
     flag(d, 8, "-XX:-UseCompressedClassPointers");
@@ -159,6 +173,8 @@ struct plan draw_plan(uint64_t seed, enum collector collector) {
     d.plan.tight = one_in(&d.dice, 8);
     d.plan.exact_fulls = !d.plan.conservative;
     d.heap_mb = d.plan.tight ? ONE_OF(&d.dice, 8, 12) : ONE_OF(&d.dice, 12, 16, 16, 24, 32, 48);
+    d.follows = one_in(&d.dice, 2);
+    d.is_paced = d.follows && one_in(&d.dice, 2);
     draw_encoding(&d);
     static void (*const draw_collector[])(struct drawing *) = {draw_serial, draw_parallel, draw_cms,
                                                                draw_g1};

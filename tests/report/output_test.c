@@ -101,7 +101,7 @@ static void refused_xlog_spares_the_files(void **state) {
 }
 
 static void print_between_pauses(void) {
-    struct fixture *f = start_on_stdout(SERIAL "-verbose:gc -Xlog:gc+cpu,gc+ergo:stderr:none");
+    struct fixture *f = start_on_stdout(SERIAL "-verbose:gc -Xlog:gc+cpu,gc+jni:stderr:none");
     printf("before\n");
     report_pause(f, young_pause());
     printf("between\n");
@@ -114,7 +114,7 @@ static void streams_keep_their_order(void **state) {
     run_in_child(print_between_pauses);
     assert_string_equal(read_file("out"), "before\n" PAUSE "between\nline 1\nafter\n");
     assert_matches(read_file("err"),
-                   "tenure: warning: -Xlog: nothing is logged under gc+ergo; the "
+                   "tenure: warning: -Xlog: nothing is logged under gc+jni; the "
                    "tags are gc gc+age *\nGC(7) User=0.02s Sys=0.01s Real=0.01s\n");
 }
 

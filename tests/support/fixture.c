@@ -55,10 +55,11 @@ void init_fixture(struct fixture *f, enum collector collector) {
 }
 
 tn_thread *start_with(struct fixture *f, const char *flags, tn_config config) {
-    /* With this much memory, the initial heap is the maximum up to 1 GB, on every machine. */
+    /* With HotSpot's sizing and this much memory, the initial heap is the maximum up to 1 GB, on
+     * every machine, and no clock starts a collection. */
     char options[1024];
-    snprintf(options, sizeof options, "%s -XX:MaxRAM=64g -Xmx32m %s", collector_flags(f->collector),
-             flags);
+    snprintf(options, sizeof options, "%s -XX:-FollowLiveData -XX:MaxRAM=64g -Xmx32m %s",
+             collector_flags(f->collector), flags);
     config.size = sizeof config;
     config.options = options;
     config.ignore_environment = true;

@@ -64,8 +64,8 @@ int run_suite(int argc, char **argv, const struct test *tests, size_t count);
 #define REQUIRE(condition) ((condition) ? (void)0 : require_failed(__FILE__, __LINE__, #condition))
 __attribute__((noreturn)) void require_failed(const char *file, int line, const char *condition);
 
-/* Creates the fixture's heap and attaches to it. Unless `flags` say otherwise it has 32 MB and two
- * workers. The end of the test stops it, if the test has not. */
+/* Creates the fixture's heap and attaches to it. Unless `flags` say otherwise it has a fixed 32 MB
+ * and two workers. The end of the test stops it, if the test has not. */
 tn_thread *start(struct fixture *f, const char *flags);
 tn_thread *start_with(struct fixture *f, const char *flags, tn_config config);
 /* `parallel_flags` are added under Parallel alone. */

@@ -4,7 +4,7 @@
 static void start_cycle_if_wanted(void *argument) {
     struct tn_cms *cms = argument;
     if (tn_cms_wants_cycle(cms) && tn_cycle_is_ready(&cms->cycle))
-        tn_cms_initial_mark(&cms->generations.gc);
+        tn_cms_initial_mark(&cms->generations.gc, TN_CAUSE_CMS_INITIAL_MARK);
 }
 
 static void serve(void *argument) {
@@ -21,11 +21,15 @@ static bool init(struct tn_collector *gc) {
     if (!tn_serial_init(gc)) return false;
     gc->memory.young_offsets = true; /* for rescanning eden in chunks */
     cms->generations.old_hooks = &tn_cms_old_hooks;
+    if (!flags->cms_paces_by_target)
+        cms->generations.threshold_percent = (size_t)tn_cms_initiating_percent(flags);
     cms->generations.promoted_weight = 0.5;
     cms->cycle.unloads = flags->ClassUnloading && flags->CMSClassUnloadingEnabled;
     cms->pacing.duty_cycle = (unsigned)flags->CMSIncrementalDutyCycle;
-    uint64_t period_ms =
-        flags->CMSWaitDuration > 0 ? tn_min((size_t)flags->CMSWaitDuration, UINT32_MAX) : 0;
+    /* Under FollowLiveData old cannot fill without a pause, so an idle program is not woken. */
+    bool polls = flags->CMSWaitDuration > 0 &&
+                 (!flags->FollowLiveData || TN_FLAG_GIVEN(flags, CMSWaitDuration));
+    uint64_t period_ms = polls ? tn_min((size_t)flags->CMSWaitDuration, UINT32_MAX) : 0;
     return tn_cycle_init(&cms->cycle, gc, serve, period_ms * TN_NS_PER_MS);
 }
 
@@ -58,9 +62,10 @@ static void collect_old(struct tn_cms *cms, struct tn_pause_record *pause, bool 
     if (tn_cycle_is_live(&cms->cycle))
         pause->full.loss = is_explicit ? TN_CYCLE_INTERRUPTED : TN_CYCLE_MODE_FAILURE;
     tn_cms_abort_cycle(&g->gc);
-    if (flags->UseCMSCompactAtFullCollection &&
-        (is_explicit || clears_soft ||
-         cms->sweeps_since_compaction >= flags->CMSFullGCsBeforeCompaction)) {
+    /* One that clears soft references is the last before an allocation fails. */
+    if (clears_soft ||
+        (flags->UseCMSCompactAtFullCollection &&
+         (is_explicit || cms->sweeps_since_compaction >= flags->CMSFullGCsBeforeCompaction))) {
         tn_compact_generations(g, pause, g->gc.workers.size, clears_soft);
         cms->sweeps_since_compaction = 0;
     } else {
@@ -68,6 +73,7 @@ static void collect_old(struct tn_cms *cms, struct tn_pause_record *pause, bool 
         cms->sweeps_since_compaction++;
     }
     tn_resize_generations(g, pause);
+    if (flags->FollowLiveData) tn_cms_return_holes(cms);
     g->old_has_grown = cms->pacing.has_filled_since_cycle = false;
 }
 
@@ -82,7 +88,8 @@ static void collect_full(struct tn_collector *gc, enum tn_cause cause, bool clea
 
 static bool old_can_hold(struct tn_generations *g, size_t bytes) {
     while (g->old_hooks->sweep_more(g)) continue;
-    return bytes <= tn_max(tn_space_largest_free(&g->old), g->old.reserved_end - g->old.top);
+    return bytes <=
+           tn_max(tn_space_largest_free(&g->old), g->old.bottom + tn_largest_old(g) - g->old.top);
 }
 
 /* `bytes` is the size of the object that is waiting, or 0. */
@@ -99,26 +106,33 @@ static void young_pause(struct tn_cms *cms, enum tn_cause cause, size_t bytes) {
 }
 
 /* Eden is empty now, so this is when an initial mark is shortest. */
-static void look_after_young_pause(struct tn_cms *cms) {
+static void look_after_young_pause(struct tn_cms *cms, enum tn_cause cause) {
     if (tn_cycle_is_active(&cms->cycle))
         tn_service_signal(&cms->cycle.thread);
-    else if (tn_space_used(&cms->generations.old) && tn_cycle_is_ready(&cms->cycle))
-        start_cycle_if_wanted(cms);
+    else if (tn_cms_wants_cycle(cms)) {
+        if (tn_cycle_is_ready(&cms->cycle))
+            tn_cms_initial_mark(&cms->generations.gc,
+                                cause == TN_CAUSE_PERIODIC ? cause : TN_CAUSE_CMS_INITIAL_MARK);
+        else if (!cms->cycle.closed)
+            tn_collect_old_if_due(&cms->generations, cause);
+    } else if (tn_space_used(&cms->generations.old) && cms->cycle.thread.period_ns)
+        tn_service_start(&cms->cycle.thread); /* to watch the occupancy */
 }
 
 static void collect_young(struct tn_collector *gc, enum tn_cause cause) {
     young_pause(tn_cms_of(gc), cause, 0);
-    look_after_young_pause(tn_cms_of(gc));
+    look_after_young_pause(tn_cms_of(gc), cause);
 }
 
 static void start_cycle(struct tn_collector *gc, enum tn_cause cause) {
-    if (cause == TN_CAUSE_SYSTEM_GC) young_pause(tn_cms_of(gc), cause, 0);
-    tn_cms_initial_mark(gc);
+    if (cause == TN_CAUSE_SYSTEM_GC || tn_promotes_everything(gc->flags, cause))
+        young_pause(tn_cms_of(gc), cause, 0);
+    tn_cms_initial_mark(gc, cause);
 }
 
 static bool collect_and_allocate(struct tn_collector *gc, struct tn_request *request) {
     young_pause(tn_cms_of(gc), TN_CAUSE_ALLOCATION_FAILURE, request->bytes);
-    look_after_young_pause(tn_cms_of(gc));
+    look_after_young_pause(tn_cms_of(gc), TN_CAUSE_ALLOCATION_FAILURE);
     return tn_allocate_after_collection(tn_generations_of(gc), request);
 }
 
@@ -126,7 +140,8 @@ static bool allocate(struct tn_collector *gc, struct tn_request *request) {
     struct tn_cms *cms = tn_cms_of(gc);
     struct tn_generations *g = &cms->generations;
     if (tn_is_born_old(g, request->bytes)) {
-        tn_service_start(&cms->cycle.thread); /* to watch the occupancy */
+        if (cms->cycle.thread.period_ns)
+            tn_service_start(&cms->cycle.thread); /* to watch the occupancy */
         return tn_allocate_in_old(g, request, true);
     }
     if (!tn_allocate_in_eden(g, request)) return false;

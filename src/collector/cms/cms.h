@@ -36,7 +36,7 @@ struct tn_cms {
 static inline struct tn_cms *tn_cms_of(struct tn_collector *gc) { return (struct tn_cms *)gc; }
 
 /* cycle.c */
-void tn_cms_initial_mark(struct tn_collector *gc);
+void tn_cms_initial_mark(struct tn_collector *gc, enum tn_cause cause);
 void tn_cms_run_cycle(struct tn_cms *cms);
 void tn_cms_abort_cycle(struct tn_collector *gc);
 
@@ -44,13 +44,17 @@ void tn_cms_abort_cycle(struct tn_collector *gc);
 extern const struct tn_old_hooks tn_cms_old_hooks;
 void tn_cms_begin_sweep(struct tn_cms *cms);
 bool tn_cms_sweep(struct tn_cms *cms);
+/* With the old lock, or at a safepoint: old cannot shrink below its last object, so this returns
+ * the pages of its largest holes instead. */
+void tn_cms_return_holes(struct tn_cms *cms);
 bool tn_cms_is_dead(struct tn_collector *gc, tn_ref object);
 
 /* pacing.c */
 void tn_cms_note_young_pause(struct tn_cms *cms, struct tn_pause_record *pause);
 void tn_cms_note_cycle(struct tn_cms *cms);
+double tn_cms_initiating_percent(const struct tn_flags *flags);
 bool tn_cms_wants_cycle(struct tn_cms *cms);
-/* Whether old has room for no more than this many usual promotions. */
+/* Whether old, or its target, has room for no more than this many usual promotions. */
 bool tn_cms_is_short_of_room(struct tn_cms *cms, size_t promotions);
 /* Between steps of concurrent work: yields and, in incremental mode, sleeps. False if aborted. */
 bool tn_cms_pace(struct tn_cms *cms);

@@ -47,13 +47,13 @@ static void mark_from_roots(void *context, struct tn_mark_worker *w) {
     }
 }
 
-void tn_cms_initial_mark(struct tn_collector *gc) {
+void tn_cms_initial_mark(struct tn_collector *gc, enum tn_cause cause) {
     struct tn_cms *cms = tn_cms_of(gc);
     struct tn_generations *g = &cms->generations;
     struct tn_marker *marker = &cms->cycle.marker;
     struct tn_pause_record pause;
     tn_pause_begin(gc, &pause, TN_EVENT_INITIAL_MARK, TN_CAUSE_CMS_INITIAL_MARK);
-    tn_cycle_begin(&cms->cycle, pause.id,
+    tn_cycle_begin(&cms->cycle, pause.id, cause,
                    (struct tn_mark_scope){.extent = {g->old.bottom, g->old.reserved_end},
                                           .program_marks = true});
     cms->born_marked_bytes = 0;
@@ -86,6 +86,8 @@ static void remark(struct tn_collector *gc, struct tn_pause_record *pause) {
     record->marking.end_ns = tn_now_ns(gc);
     tn_finish_marking(gc, marker, cms->cycle.unloads, &record->references, &record->unloading);
     tn_cms_begin_sweep(cms);
+    tn_sizing_note_cycle(
+        gc, pause, tn_space_used(&cms->generations.old) - cms->generations.unswept_free_bytes);
 }
 
 /* ---- The concurrent phases. Each returns false if the cycle was aborted. ---- */
@@ -108,15 +110,17 @@ static bool mark(struct tn_cms *cms) {
     return tn_phase_end(cycle);
 }
 
-/* Runs `step` on each chunk of old space, under its lock, and yields in between. */
+/* Runs `step` on each chunk of old space, under its lock, and yields in between. It leaves out what
+ * old grows by meanwhile, or it might never end. */
 static bool each_old_chunk(struct tn_cms *cms, size_t (*step)(struct tn_cms *, struct tn_extent),
                            size_t *total) {
     struct tn_generations *g = &cms->generations;
-    for (size_t claim = 0, more = true; more;) {
+    for (size_t claim = 0, end = 0, more = true; more;) {
         if (!tn_cms_pace(cms)) return false;
         struct tn_extent chunk;
         tn_lock(&g->old_lock);
-        more = claim_chunk(&g->old, &claim, &chunk);
+        if (!claim) end = g->old.top;
+        more = claim_chunk(&g->old, &claim, &chunk) && chunk.start < end;
         if (more) *total += step(cms, chunk);
         tn_unlock(&g->old_lock);
     }
@@ -208,6 +212,15 @@ static bool reset(struct tn_cms *cms) {
     for (uintptr_t start = g->old.bottom; tn_cycle_yield(cycle) && start < g->unswept.end;
          start += RESET_STEP_BYTES)
         tn_marks_clear(&g->gc.memory, start, tn_min(start + RESET_STEP_BYTES, g->unswept.end));
+    if (!cycle->aborted) {
+        tn_lock(&g->old_lock);
+        g->unswept = (struct tn_extent){0};
+        if (g->gc.flags->FollowLiveData) {
+            tn_follow_old_size(g);
+            tn_cms_return_holes(cms);
+        }
+        tn_unlock(&g->old_lock);
+    }
     return tn_phase_end(cycle);
 }
 
@@ -225,6 +238,7 @@ void tn_cms_abort_cycle(struct tn_collector *gc) {
     if (!tn_cycle_abort(gc->cycle)) return;
     while (g->old_hooks->sweep_more(g)) continue;
     g->fills_mod_union = false;
+    g->unswept = (struct tn_extent){0};
     tn_marks_clear(&gc->memory, g->old.bottom, g->old.end);
     tn_cards_clear(gc->memory.spare_cards, (struct tn_extent){g->old.bottom, g->old.end});
 }

@@ -51,7 +51,7 @@ void tn_cms_note_cycle(struct tn_cms *cms) {
     p->may_lower_duty = true;
 }
 
-static double initiating_percent(const struct tn_flags *flags) {
+double tn_cms_initiating_percent(const struct tn_flags *flags) {
     if (flags->CMSInitiatingOccupancyFraction >= 0)
         return (double)flags->CMSInitiatingOccupancyFraction;
     return 100 - (double)flags->MinHeapFreeRatio * (1 - (double)flags->CMSTriggerRatio / 100);
@@ -59,23 +59,31 @@ static double initiating_percent(const struct tn_flags *flags) {
 
 static bool is_short_of_room(const struct tn_generations *g, size_t promotions) {
     size_t young = tn_space_capacity(&g->eden) + tn_space_capacity(g->from);
-    return tn_old_free(g) + (g->old.reserved_end - g->old.end) <
-           promotions * tn_min(tn_padded_promotion(g), young);
+    return tn_old_room(g) < promotions * tn_min(tn_padded_promotion(g), young);
 }
 
 bool tn_cms_is_short_of_room(struct tn_cms *cms, size_t promotions) {
     tn_lock(&cms->generations.old_lock);
-    bool is_short = is_short_of_room(&cms->generations, promotions);
+    const struct tn_sizing *sizing = &cms->generations.gc.sizing;
+    bool nears_target =
+        cms->generations.gc.flags->cms_paces_by_target &&
+        sizing->history.now.old_bytes + promotions * sizing->history.last_promoted_bytes >
+            sizing->sizes.old_bytes;
+    bool is_short = nears_target || is_short_of_room(&cms->generations, promotions);
     tn_unlock(&cms->generations.old_lock);
     return is_short;
 }
 
-static bool wants_cycle(const struct tn_cms *cms) {
-    const struct tn_generations *g = &cms->generations;
+static bool wants_cycle(struct tn_cms *cms) {
+    struct tn_generations *g = &cms->generations;
     const struct tn_flags *flags = g->gc.flags;
     const struct tn_cms_pacing *p = &cms->pacing;
+    enum tn_marking_need need = tn_sizing_marking_need(&g->gc);
+    if (need > TN_MARKING_FOR_OLD) return true;
+    if (flags->cms_paces_by_target)
+        return need == TN_MARKING_FOR_OLD || (p->has_filled_since_cycle && is_short_of_room(g, 1));
     double percent = 100 * (double)tn_space_used(&g->old) / (double)tn_space_capacity(&g->old);
-    if (percent > initiating_percent(flags)) return true;
+    if (percent > tn_cms_initiating_percent(flags)) return true;
     /* The other reasons are predictions, which would go on holding for an idle program. */
     if (!p->has_filled_since_cycle) return false;
     if (is_short_of_room(g, 1)) return true;

@@ -43,7 +43,7 @@ const struct tn_old_hooks tn_cms_old_hooks = {sweep_more, allocated};
 
 static void grow_to_free_ratio(struct tn_generations *g) {
     size_t capacity = tn_capacity_with_free(tn_space_used(&g->old), g->gc.flags->MinHeapFreeRatio);
-    if (capacity > tn_space_capacity(&g->old)) tn_space_resize(&g->old, capacity);
+    if (capacity > tn_space_capacity(&g->old)) tn_resize_old(g, capacity);
     g->old_has_grown = false;
 }
 
@@ -53,11 +53,19 @@ bool tn_cms_sweep(struct tn_cms *cms) {
         if (!tn_cms_pace(cms)) return false;
         tn_lock(&g->old_lock);
         more = sweep_more(g);
-        if (!more) grow_to_free_ratio(g);
+        if (!more && !g->gc.flags->FollowLiveData) grow_to_free_ratio(g);
         tn_unlock(&g->old_lock);
     }
     tn_metaspace_purge(&g->gc.metaspace);
     return true;
+}
+
+void tn_cms_return_holes(struct tn_cms *cms) {
+    struct tn_generations *g = &cms->generations;
+    size_t capacity = tn_space_capacity(&g->old),
+           wanted = tn_sizing_old_bytes_to_keep(&g->gc.sizing);
+    if (tn_is_worth_shrinking(capacity, wanted) && !g->gc.memory.pretouches)
+        tn_space_discard_holes(&g->old, capacity - wanted);
 }
 
 bool tn_cms_is_dead(struct tn_collector *gc, tn_ref object) {

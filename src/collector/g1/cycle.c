@@ -12,9 +12,8 @@ void tn_g1_initial_mark(struct tn_g1 *g1, struct tn_pause_record *pause) {
         region->scrubbed_top = region->space.bottom;
         if (region->state == TN_REGION_SURVIVOR) tn_region_list_add(&g1->root_regions, region);
     }
-    g1->cycle_cause = pause->cause;
     gc->world.marking = true;
-    tn_cycle_begin(&g1->cycle, gc->counts.next_id++,
+    tn_cycle_begin(&g1->cycle, gc->counts.next_id++, pause->cause,
                    (struct tn_mark_scope){.extent = {model->start, model->start + model->bytes},
                                           .limits = g1->mark_limits -
                                                     (model->start >> gc->memory.granule_shift)});
@@ -72,20 +71,7 @@ static bool rebuild(struct tn_g1 *g1) {
     return tn_phase_end(&g1->cycle);
 }
 
-/* An idle program gets back even the pages of the free regions that stay committed. */
-void tn_g1_give_back_memory(struct tn_g1 *g1) {
-    tn_regions_free_dead(g1);
-    tn_g1_resize_by_free_ratio(g1);
-    if (g1->gc.memory.pretouches || g1->gc.world.marking) return;
-    for (size_t first, end = 0; (first = tn_bits_find(g1->free_regions, end, g1->region_limit,
-                                                      true)) < g1->region_limit;) {
-        end = tn_bits_find(g1->free_regions, first, g1->region_limit, false);
-        tn_regions_discard(g1, first, end);
-    }
-}
-
 static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
-    (void)pause;
     struct tn_g1 *g1 = tn_g1_of(gc);
     TN_EACH_REGION (region, g1) {
         if (*tn_mark_limit(g1, region) && !region->live_bytes)
@@ -98,7 +84,8 @@ static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
     tn_g1_rank_candidates(g1);
     g1->mixed_pauses_due = g1->candidates.count;
     g1->young_pause_first = g1->mixed_pauses_due && tn_g1_spreads_mixed_pauses(g1);
-    if (g1->cycle_cause == TN_CAUSE_G1_PERIODIC) tn_g1_give_back_memory(g1);
+    tn_sizing_note_cycle(gc, pause, g1->old_bytes);
+    if (g1->cycle.cause == TN_CAUSE_G1_PERIODIC) tn_g1_give_back_memory(g1);
     tn_g1_plan_next_pause(g1);
 }
 

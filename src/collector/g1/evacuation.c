@@ -172,7 +172,8 @@ static void evacuate(struct tn_g1 *g1, struct tn_pause_record *pause) {
         .take = take,
         .retire = retire,
         .buffer_bytes = tn_min(g1->region_bytes / BUFFERS_IN_REGION, LARGEST_BUFFER),
-        .tenuring_threshold = g1->tenuring_threshold,
+        .tenuring_threshold =
+            tn_promotes_everything(flags, pause->cause) ? 0 : g1->tenuring_threshold,
         .card_range = card_range,
         .card_ranges = g1->region_limit,
         .scans_spare_cards = g1->spare_cards_in_use,
@@ -212,6 +213,10 @@ void tn_g1_evacuation_pause(struct tn_g1 *g1, enum tn_cause cause) {
 
     evacuate(g1, &pause);
     g1->young_pause_first = false;
+    tn_sizing_note_evacuation(gc, &pause, g1->old_bytes);
+    tn_g1_resize_after_evacuation(g1, &pause);
+    bool is_due = pause.kind == TN_EVENT_YOUNG && !pause.starts_cycle && tn_g1_is_marking_due(g1);
+    if (is_due) pause.starts_cycle = tn_cycle_is_ready(&g1->cycle);
     if (pause.starts_cycle) tn_g1_initial_mark(g1, &pause);
     tn_g1_learn(g1, &pause);
     tn_g1_plan_next_pause(g1);
@@ -219,4 +224,7 @@ void tn_g1_evacuation_pause(struct tn_g1 *g1, enum tn_cause cause) {
         gc->flags, g1->max_survivors * g1->region_bytes, &pause.evacuation.tenuring);
     tn_measure_usage(gc, &pause.evacuation.after);
     tn_pause_end(gc, &pause);
+    /* With no thread for a cycle, the heap would grow to its maximum. */
+    if (is_due && !pause.starts_cycle && !g1->cycle.closed)
+        tn_g1_collect_full(gc, TN_CAUSE_ERGONOMICS, false);
 }

@@ -75,10 +75,11 @@ void tn_g1_collect_full(struct tn_collector *gc, enum tn_cause cause, bool clear
     tn_measure_usage(gc, &pause.full.after);
     pause.full.span.end_ns = tn_now_ns(gc);
 
+    tn_sizing_note_full(gc, &pause);
     if (cause == TN_CAUSE_G1_PERIODIC)
         tn_g1_give_back_memory(g1);
     else
-        tn_g1_resize_by_free_ratio(g1);
+        tn_g1_resize_after_marking(g1);
     tn_g1_plan_next_pause(g1);
     tn_pause_end(gc, &pause);
 }

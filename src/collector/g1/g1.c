@@ -49,7 +49,8 @@ static bool allocate_in_eden(struct tn_g1 *g1, struct tn_request *request, bool 
     count_towards_refinement(g1);
     if (take_from_islands(g1, request)) return true;
     if (!g1->counts[TN_REGION_FREE]) tn_regions_free_dead(g1);
-    struct tn_region *region = tn_region_take(g1, TN_REGION_EDEN, must);
+    struct tn_region *region =
+        tn_region_take(g1, TN_REGION_EDEN, must || g1->gc.flags->FollowLiveData);
     if (!region) return false;
     g1->eden = region;
     if (tn_is_worth_prefaulting(&g1->gc)) prefault(g1);
@@ -119,6 +120,8 @@ static void start_cycle(struct tn_collector *gc, enum tn_cause cause) {
     tn_g1_of(gc)->wants_cycle = true;
     tn_g1_evacuation_pause(tn_g1_of(gc), cause);
 }
+
+static bool has_garbage_to_free(struct tn_collector *gc) { return tn_g1_of(gc)->mixed_pauses_due; }
 
 static uint64_t periodic_interval_ns(const struct tn_flags *flags) {
     return tn_min((size_t)flags->G1PeriodicGCInterval, UINT32_MAX) * TN_NS_PER_MS;
@@ -243,6 +246,7 @@ static void after_fork(struct tn_collector *gc) {
 const struct tn_collector_ops tn_g1_ops = {
     .name = "g1",
     .state_bytes = sizeof(struct tn_g1),
+    .born_old_cause = TN_CAUSE_G1_HUMONGOUS,
     .geometry = geometry,
     .init = init,
     .start = start,
@@ -258,6 +262,7 @@ const struct tn_collector_ops tn_g1_ops = {
     .after_fork = after_fork,
     .start_cycle = start_cycle,
     .abort_cycle = tn_g1_abort_cycle,
+    .has_garbage_to_free = has_garbage_to_free,
     .is_dead = tn_g1_is_dead,
     .remembers_slot = tn_g1_remembers_slot,
     .remembers_code = tn_g1_remembers_code,

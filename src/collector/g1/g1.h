@@ -90,7 +90,6 @@ struct tn_g1 {
     struct tn_g1_costs costs;
 
     bool wants_cycle;
-    enum tn_cause cycle_cause;
     struct tn_region_list root_regions; /* survivors that the cycle has yet to scan */
     size_t regions_at_remark;           /* committed */
     size_t rebuild_claim;
@@ -186,8 +185,18 @@ void tn_g1_drop_candidates(struct tn_g1 *g1);
 void tn_g1_learn(struct tn_g1 *g1, const struct tn_pause_record *pause);
 /* After any pause that changes what is free: sizes eden, and sees whether a cycle is wanted. */
 void tn_g1_plan_next_pause(struct tn_g1 *g1);
+
+/* capacity.c */
+/* After an evacuation, once the sizer has seen it. */
+void tn_g1_resize_after_evacuation(struct tn_g1 *g1, const struct tn_pause_record *pause);
+/* After a full collection, or a periodic cycle. */
+void tn_g1_resize_after_marking(struct tn_g1 *g1);
+void tn_g1_give_back_memory(struct tn_g1 *g1);
+/* Of the regions that hold nothing, those that the next pause may fill. */
+size_t tn_g1_regions_to_copy_into(const struct tn_g1 *g1);
 bool tn_g1_passes_marking_threshold(const struct tn_g1 *g1, size_t extra_bytes);
-void tn_g1_resize_by_free_ratio(struct tn_g1 *g1);
+/* After an evacuation: whether the pacer wants a cycle. */
+bool tn_g1_is_marking_due(struct tn_g1 *g1);
 
 /* evacuation.c */
 void tn_g1_evacuation_pause(struct tn_g1 *g1, enum tn_cause cause);
@@ -196,7 +205,6 @@ void tn_g1_evacuation_pause(struct tn_g1 *g1, enum tn_cause cause);
 void tn_g1_initial_mark(struct tn_g1 *g1, struct tn_pause_record *pause);
 /* Returns false if there was none left. */
 bool tn_g1_scan_root_region(struct tn_g1 *g1);
-void tn_g1_give_back_memory(struct tn_g1 *g1);
 void tn_g1_run_cycle(struct tn_g1 *g1);
 void tn_g1_abort_cycle(struct tn_collector *gc);
 

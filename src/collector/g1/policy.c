@@ -14,7 +14,6 @@
 #define FEWEST_CARDS 64
 #define FEWEST_BYTES (128 * TN_KB)
 #define IN_PLACE_SURVIVAL 0.8
-#define GROWTH_PERCENT_OF_UNCOMMITTED 20
 
 /* With few samples, the deviation says little. */
 static double predict(const struct tn_g1 *g1, const struct tn_average *average) {
@@ -50,7 +49,8 @@ void tn_g1_init_policy(struct tn_g1 *g1) {
     g1->tenuring_threshold = tn_max_tenuring_threshold(g1->gc.flags);
     tn_g1_plan_next_pause(g1);
     /* Nothing is known yet, so the first pause is a small one. */
-    g1->eden_target = tn_min(g1->eden_target, tn_g1_young_bounds(g1).least);
+    if (!g1->gc.flags->FollowLiveData)
+        g1->eden_target = tn_min(g1->eden_target, tn_g1_young_bounds(g1).least);
 }
 
 /* ---- Sizing the young generation ---- */
@@ -65,6 +65,11 @@ struct tn_young_bounds tn_g1_young_bounds(const struct tn_g1 *g1) {
     if (has_most && !has_least) least = tn_min(least, most);
     bool by_ratio = TN_FLAG_GIVEN(flags, NewRatio) && !has_least && !has_most;
     if (by_ratio) least = most = tn_committed_regions(g1) / (flags->NewRatio + 1);
+    if (flags->FollowLiveData) {
+        /* The sizer has kept to what was given. */
+        most = g1->gc.sizing.sizes.young_bytes / g1->region_bytes;
+        least = has_least || by_ratio || TN_FLAG_GIVEN(flags, G1NewSizePercent) ? most : 1;
+    }
     least = tn_max(least, 1);
     return (struct tn_young_bounds){least, tn_max(least, most),
                                     has_least || by_ratio ||
@@ -144,8 +149,9 @@ static double least_old_ns(const struct tn_g1 *g1) {
 /* The most that leaves room to copy its survivors, outside the reserve. */
 static size_t eden_that_fits(const struct tn_g1 *g1) {
     size_t reserve = tn_divide_up(tn_committed_regions(g1) * g1->gc.flags->G1ReservePercent, 100);
+    size_t growth = g1->gc.flags->FollowLiveData ? g1->counts[TN_REGION_UNCOMMITTED] : 0;
     size_t room = tn_saturating_sub(g1->counts[TN_REGION_FREE] + g1->counts[TN_REGION_DEAD] +
-                                        g1->counts[TN_REGION_EDEN],
+                                        g1->counts[TN_REGION_EDEN] + growth,
                                     reserve + g1->counts[TN_REGION_SURVIVOR]);
     return (size_t)((double)room / (1 + eden_survival(g1)));
 }
@@ -172,15 +178,6 @@ static size_t regions_between_refinements(const struct tn_g1 *g1) {
     double region_ns = predict(g1, &g1->costs.dirtied_per_region) * predict(g1, &g1->costs.card_ns);
     return 1 + regions_within(goal_ns(g1) * (double)flags->G1RSetUpdatingPauseTimePercent / 100,
                               tn_fmax(region_ns, 1));
-}
-
-bool tn_g1_passes_marking_threshold(const struct tn_g1 *g1, size_t extra_bytes) {
-    if (tn_cycle_is_active(&g1->cycle) || g1->mixed_pauses_due) return false;
-    size_t regions = g1->counts[TN_REGION_OLD] + g1->counts[TN_REGION_HUMONGOUS] +
-                     g1->counts[TN_REGION_CONTINUATION];
-    return regions * g1->region_bytes + extra_bytes >
-           tn_committed_regions(g1) * g1->region_bytes / 100 *
-               g1->gc.flags->InitiatingHeapOccupancyPercent;
 }
 
 void tn_g1_plan_next_pause(struct tn_g1 *g1) {
@@ -242,9 +239,7 @@ static size_t room_for_old_copies(const struct tn_g1 *g1) {
     double eden =
         tn_g1_promotes_in_place(g1) ? 0 : (double)g1->counts[TN_REGION_EDEN] * eden_survival(g1);
     size_t young = (size_t)eden + g1->counts[TN_REGION_SURVIVOR] + 2;
-    return tn_saturating_sub(g1->counts[TN_REGION_FREE] + g1->counts[TN_REGION_UNCOMMITTED],
-                             young) *
-           g1->region_bytes / 4 * 3;
+    return tn_saturating_sub(tn_g1_regions_to_copy_into(g1), young) * g1->region_bytes / 4 * 3;
 }
 
 void tn_g1_choose_old_regions(struct tn_g1 *g1) {
@@ -324,21 +319,6 @@ static double learn_unit_costs(struct tn_g1 *g1, const struct tn_evacuation_reco
     return explained_ns;
 }
 
-static void grow_if_pauses_cost_too_much(struct tn_g1 *g1, const struct tn_pause_record *pause,
-                                         uint64_t now_ns) {
-    struct tn_g1_costs *costs = &g1->costs;
-    tn_average_add(&costs->pause_share,
-                   (double)(now_ns - pause->span.start_ns) /
-                       (double)(now_ns - costs->last_pause_end_ns),
-                   WEIGHT);
-    costs->last_pause_end_ns = now_ns;
-    if (costs->pause_share.mean <= 1 / (1 + (double)g1->gc.flags->GCTimeRatio)) return;
-    size_t committed = tn_committed_regions(g1);
-    size_t growth = tn_clamp(
-        g1->counts[TN_REGION_UNCOMMITTED] * GROWTH_PERCENT_OF_UNCOMMITTED / 100, 1, committed);
-    tn_regions_resize(g1, committed + growth);
-}
-
 void tn_g1_learn(struct tn_g1 *g1, const struct tn_pause_record *pause) {
     uint64_t now_ns = tn_now_ns(&g1->gc);
     /* After a failure, neither the bytes nor the times mean what they usually do. */
@@ -349,15 +329,4 @@ void tn_g1_learn(struct tn_g1 *g1, const struct tn_pause_record *pause) {
                        tn_fmax((double)(now_ns - pause->span.start_ns) - explained_ns, 0), WEIGHT);
     }
     g1->refined_cards = 0;
-    if (pause->cause == TN_CAUSE_G1_EVACUATION || pause->cause == TN_CAUSE_G1_HUMONGOUS)
-        grow_if_pauses_cost_too_much(g1, pause, now_ns);
-}
-
-void tn_g1_resize_by_free_ratio(struct tn_g1 *g1) {
-    const struct tn_flags *flags = g1->gc.flags;
-    size_t committed = tn_committed_regions(g1), used = committed - g1->counts[TN_REGION_FREE];
-    size_t least = tn_max(tn_capacity_with_free(used, flags->MinHeapFreeRatio),
-                          tn_divide_up(flags->InitialHeapSize, g1->region_bytes));
-    tn_regions_resize(
-        g1, tn_clamp(committed, least, tn_capacity_with_free(used, flags->MaxHeapFreeRatio)));
 }

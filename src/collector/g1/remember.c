@@ -39,12 +39,14 @@ bool tn_g1_remember_code(void *policy, tn_ref target, uint32_t code_id) {
                           g1->gc.probes);
 }
 
+/* A set may name cards of regions that have been freed since, and even uncommitted. */
 static void merge_cards(void *context, size_t first, size_t end) {
     struct tn_g1 *g1 = context;
-    const struct tn_model *model = &g1->gc.memory.model;
+    uintptr_t start = g1->gc.memory.model.start;
+    size_t committed = g1->region_limit * g1->region_bytes;
     tn_cards_set(g1->gc.memory.spare_cards,
-                 (struct tn_extent){model->start + (first << TN_CARD_SHIFT),
-                                    model->start + tn_min(end << TN_CARD_SHIFT, model->bytes)},
+                 (struct tn_extent){start + (first << TN_CARD_SHIFT),
+                                    start + tn_min(end << TN_CARD_SHIFT, committed)},
                  TN_CARD_DIRTY);
     g1->spare_cards_in_use = true;
 }

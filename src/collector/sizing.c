@@ -1,0 +1,204 @@
+#include "collector/sizing.h"
+
+#include <float.h>
+#include <tenure/thread.h>
+
+#include "collector/cycle.h"
+
+/* A heap no larger than this, or than its floor, is not looked at again until it fills. */
+#define SMALL_HEAP_BYTES (20 * TN_MB)
+/* Whoever gives a lower percentage wants cycles all the time. */
+#define LOWEST_KEPT_THRESHOLD 15
+
+static void bound_young(struct tn_sizing_rules *rules, const struct tn_flags *flags) {
+    bool is_g1 = flags->collector == TN_G1;
+    bool has_least = TN_FLAG_GIVEN(flags, NewSize), has_most = TN_FLAG_GIVEN(flags, MaxNewSize);
+    rules->most_young_bytes = flags->MaxNewSize;
+    rules->least_young_bytes = tn_min(has_least ? flags->NewSize
+                                      : is_g1   ? 2 * flags->G1HeapRegionSize
+                                                : 0,
+                                      flags->MaxNewSize);
+    rules->most_young_share = 1;
+    if (is_g1 && !has_least && TN_FLAG_GIVEN(flags, G1NewSizePercent))
+        rules->least_young_share = (double)flags->G1NewSizePercent / 100;
+    if (is_g1 && !has_most && TN_FLAG_GIVEN(flags, G1MaxNewSizePercent))
+        rules->most_young_share = (double)flags->G1MaxNewSizePercent / 100;
+    if (TN_FLAG_GIVEN(flags, NewRatio) && !(is_g1 && (has_least || has_most)))
+        rules->least_young_share = rules->most_young_share = 1 / ((double)flags->NewRatio + 1);
+}
+
+void tn_sizing_init(struct tn_sizing *sizing, const struct tn_flags *flags) {
+    /* G1 meets its pause goal by a model of its own. */
+    bool has_goal = flags->collector == TN_PARALLEL && TN_FLAG_GIVEN(flags, MaxGCPauseMillis);
+    bool has_least_old = flags->collector != TN_G1 && TN_FLAG_GIVEN(flags, OldSize);
+    sizing->rules = (struct tn_sizing_rules){
+        .floor_bytes = flags->InitialHeapSize,
+        .ceiling_bytes = flags->MaxHeapSize,
+        .least_old_bytes = has_least_old ? flags->OldSize : 0,
+        .headroom_share = (double)flags->HeapHeadroomPercent / 100,
+        .young_pause_goal_ns = has_goal ? (double)flags->MaxGCPauseMillis * TN_NS_PER_MS : FLT_MAX,
+    };
+    bound_young(&sizing->rules, flags);
+    tn_sizing_set_soft_max(sizing, flags->SoftMaxHeapSize);
+    sizing->sizes = tn_size_heap(&sizing->rules, &sizing->history, (struct tn_sizes){0});
+    sizing->sizes.reason = TN_SIZED_AT_START;
+    sizing->rules.floor_bytes = flags->MinHeapSize;
+}
+
+void tn_sizing_set_soft_max(struct tn_sizing *sizing, size_t bytes) {
+    sizing->rules.soft_max_bytes = bytes ? bytes : SIZE_MAX;
+}
+
+static void decide(struct tn_collector *gc, struct tn_pause_record *pause) {
+    struct tn_sizing *sizing = &gc->sizing;
+    struct tn_sizing_rules rules = sizing->rules;
+    if (!gc->flags->FollowLiveData) return;
+    /* The initial size stands until something is known of the live data. */
+    if (!sizing->history.marked_ns) rules.floor_bytes = gc->flags->InitialHeapSize;
+    struct tn_sizes last = sizing->sizes;
+    struct tn_sizes sizes = sizing->sizes = tn_size_heap(&rules, &sizing->history, last);
+    if (sizes.old_bytes == last.old_bytes && sizes.young_bytes == last.young_bytes)
+        sizing->sizes.reason = last.reason;
+    else
+        pause->sizing =
+            (struct tn_sizing_record){tn_sizing_reason_name(sizes.reason), tn_target_bytes(sizes),
+                                      sizes.young_bytes, sizing->history.live.old_bytes};
+}
+
+static struct tn_occupancy occupancy(const struct tn_collector *gc, size_t old_bytes) {
+    return (struct tn_occupancy){old_bytes, tn_load_relaxed(&gc->roots.external_bytes)};
+}
+
+static uint64_t tracing_ns(const struct tn_evacuation_record *record) {
+    uint64_t roots_ns = 0;
+    for (unsigned i = 0; i < record->worker_count; i++)
+        roots_ns = tn_max(roots_ns, record->workers[i].roots_ns);
+    return tn_saturating_sub(tn_span_ns(record->parallel), roots_ns);
+}
+
+static size_t young_bytes_of_age(const struct tn_evacuator *e, unsigned age) {
+    return e->bytes[TN_SURVIVED][age] + e->bytes[TN_PROMOTED][age] +
+           e->bytes[TN_PROMOTED_IN_PLACE][age];
+}
+
+void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *pause,
+                               size_t old_bytes) {
+    struct tn_sizing *sizing = &gc->sizing;
+    const struct tn_evacuator *e = &gc->evacuator;
+    uint64_t now_ns = tn_now_ns(gc), allocated_bytes = tn_load_relaxed(&gc->allocated_bytes);
+    struct tn_young_sample sample = {
+        .end_ns = now_ns,
+        .pause_ns = now_ns - pause->span.start_ns + gc->world.safepoint.stopping_ns,
+        .waited_ns = sizing->waited_ns,
+        .cards_ns = e->cards_ns,
+        .copying_ns = tn_saturating_sub(tracing_ns(&pause->evacuation), e->cards_ns),
+        .is_mixed = pause->kind == TN_EVENT_MIXED,
+        .allocated_bytes =
+            tn_max(allocated_bytes - sizing->allocated_bytes, sizing->bypassed_bytes),
+        .card_bytes = e->scanned_cards * TN_CARD_BYTES,
+        .eden_bytes = pause->before.eden.used,
+        .newborn_bytes = young_bytes_of_age(e, 0),
+        .aged_bytes = e->bytes[TN_SURVIVED][0],
+        .twice_bytes = young_bytes_of_age(e, 1),
+        .promoted_bytes = pause->evacuation.promoted_bytes,
+        .after = occupancy(gc, old_bytes),
+    };
+    sizing->allocated_bytes = allocated_bytes;
+    sizing->total_waited_ns += pause->waited_ns = sizing->waited_ns;
+    sizing->bypassed_bytes = sizing->waited_ns = 0;
+    tn_history_add_young(&sizing->history, &sample);
+    if (pause->cause == TN_CAUSE_PERIODIC) tn_history_note_idle(&sizing->history);
+    decide(gc, pause);
+}
+
+static bool is_final(enum tn_cause cause) {
+    return cause == TN_CAUSE_SYSTEM_GC || cause == TN_CAUSE_PERIODIC ||
+           cause == TN_CAUSE_G1_PERIODIC;
+}
+
+void tn_sizing_note_full(struct tn_collector *gc, struct tn_pause_record *pause) {
+    struct tn_occupancy live = occupancy(gc, tn_total_used(&pause->full.after));
+    tn_history_add_marking(&gc->sizing.history,
+                           &(struct tn_marking_sample){.end_ns = pause->full.span.end_ns,
+                                                       .work_ns = tn_span_ns(pause->full.span),
+                                                       .is_final = is_final(pause->cause),
+                                                       .before_bytes = pause->before.old.used,
+                                                       .live = live,
+                                                       .after = live});
+    gc->sizing.bypassed_bytes = 0;
+    decide(gc, pause);
+}
+
+/* What became old during the cycle may be alive or not, and is not counted as live. Of the external
+ * memory, that is all that has been added since it began. */
+void tn_sizing_note_cycle(struct tn_collector *gc, struct tn_pause_record *pause,
+                          size_t old_bytes) {
+    const struct tn_cycle *cycle = gc->cycle;
+    uint64_t now_ns = tn_now_ns(gc);
+    struct tn_occupancy after = occupancy(gc, old_bytes), first = cycle->first_occupancy;
+    struct tn_occupancy live = {tn_marker_bytes(&cycle->marker),
+                                tn_min(after.external_bytes, first.external_bytes)};
+    tn_history_add_marking(
+        &gc->sizing.history,
+        &(struct tn_marking_sample){
+            .end_ns = now_ns,
+            .work_ns = cycle->work_ns + now_ns - pause->span.start_ns,
+            .duration_ns =
+                tn_max(tn_saturating_sub(now_ns - gc->counts.pause_total_ns, cycle->start_ns), 1),
+            .is_final = is_final(cycle->cause),
+            .before_bytes = pause->before.old.used,
+            .floating_bytes = tn_saturating_sub(pause->before.old.used, first.old_bytes) +
+                              after.external_bytes - live.external_bytes,
+            .live = live,
+            .after = after});
+    decide(gc, pause);
+}
+
+size_t tn_capacity_for_threshold(const struct tn_sizing *sizing, size_t percent) {
+    size_t half_full = (sizing->history.live.old_bytes + sizing->sizes.old_bytes) / 2;
+    if (percent < LOWEST_KEPT_THRESHOLD) return 0;
+    return tn_min(half_full / percent * 100,
+                  tn_min(sizing->rules.soft_max_bytes, sizing->rules.ceiling_bytes));
+}
+
+bool tn_has_memory_at_stake(struct tn_collector *gc) {
+    const struct tn_sizing *sizing = &gc->sizing;
+    size_t old = tn_max(sizing->history.now.old_bytes, tn_sizing_old_bytes_to_keep(sizing));
+    size_t heap = tn_saturating_sub(old + sizing->sizes.young_bytes, gc->flags->MinHeapSize);
+    size_t outside =
+        sizing->history.now.external_bytes + tn_metaspace_unloadable_bytes(&gc->metaspace);
+    return gc->flags->FollowLiveData &&
+           heap + outside > tn_saturating_sub(SMALL_HEAP_BYTES,
+                                              tn_min(gc->flags->MinHeapSize, SMALL_HEAP_BYTES / 2));
+}
+
+enum tn_marking_need tn_sizing_marking_need(struct tn_collector *gc) {
+    if (!gc->flags->FollowLiveData) return TN_MARKING_NOT_DUE;
+    return tn_marking_need(&gc->sizing.history, gc->sizing.sizes.old_bytes,
+                           tn_has_memory_at_stake(gc));
+}
+
+struct wait {
+    struct tn_cycle *cycle;
+    uint64_t cycles, ns;
+};
+
+static void *await_cycle(void *argument) {
+    const struct wait *wait = argument;
+    tn_cycle_await(wait->cycle, wait->cycles, wait->ns);
+    return NULL;
+}
+
+bool tn_sizing_let_cycle_catch_up(struct tn_collector *gc, struct tn_mutator *m) {
+    struct tn_sizing *sizing = &gc->sizing;
+    if (!gc->flags->FollowLiveData || !gc->cycle || !tn_cycle_is_live(gc->cycle)) return false;
+    struct wait wait = {gc->cycle, gc->cycle->begun,
+                        tn_catch_up_ns(&sizing->history, sizing->sizes.old_bytes)};
+    wait.ns = tn_min(wait.ns, tn_min(gc->flags->MaxGCPauseMillis, UINT32_MAX) * TN_NS_PER_MS / 2);
+    if (!wait.ns) return false;
+    uint64_t start_ns = tn_now_ns(gc);
+    tn_call_blocking(&m->fast, await_cycle, &wait);
+    tn_store_relaxed(&sizing->waited_ns,
+                     tn_max(tn_load_relaxed(&sizing->waited_ns), tn_now_ns(gc) - start_ns));
+    return true;
+}
