@@ -4,8 +4,9 @@ set -euo pipefail
 here=$(dirname "$0")
 export TENURE=$1 BROWSER=$2 FURTHER_LOGS=${3:-}
 
-if ! command -v "$BROWSER" "$BROWSER-esr" "$BROWSER-browser" >/dev/null; then
-    echo "skipped: $BROWSER is not installed"
+if ! command -v "$BROWSER" "$BROWSER-esr" "$BROWSER-browser" >/dev/null ||
+    ! command -v pdftotext >/dev/null; then
+    echo "skipped: it needs $BROWSER and poppler-utils"
     exit 77
 fi
 "$here/install.sh"

@@ -52,9 +52,12 @@ void ranking_make(struct ranking *ranking, const struct summary *summary, json_o
     struct replay replay;
     replay_start(&replay, summary->log, &summary->range);
     for (const struct entry *entry; (entry = replay_next(&replay));) {
+        /* A safepoint that is long only for the pause in it tells nothing new. */
+        int64_t ns =
+            entry->event.type == EVENT_SAFEPOINT ? entry->lost_us * 1000 : entry->event.duration_ns;
         if (!is_cited(ranking, entry))
-            PUSH(contenders, (struct contender){entry->event.duration_ns,
-                                                (uint32_t)ranking->ranks.count, entry->event.type});
+            PUSH(contenders,
+                 (struct contender){ns, (uint32_t)ranking->ranks.count, entry->event.type});
         PUSH(ranking->ranks, 0);
     }
     if (contenders.count > 0)

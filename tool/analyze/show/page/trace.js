@@ -97,11 +97,12 @@ function traceLine(log, { style }, points, range, pixels) {
     };
 }
 
-const CELL_PIXELS = 2;
+const CELL_PIXELS = 3;
 const CROWD = 1500;
 
 /**
- * A crowd of dots, as the cells that they fall in. Cells on top of each other become one stroke.
+ * A crowd of dots, as the cells that they fall in. Cells on top of each other become one stroke,
+ * also across an empty one, which their dots would all but cover: each stroke is slow to paint.
  * @param {Points} points
  * @param {number} first
  * @param {number} end
@@ -118,7 +119,7 @@ function crowdPath({ x, y }, first, end, scale) {
         for (let i = start; i < next; i++) cells[(y[i] * cellsPerUnit + 0.5) | 0] = 1;
         const left = pixelX(scale, (x[start] + x[next - 1]) / 2).toFixed(1);
         for (let low = cells.indexOf(1), high; low >= 0; low = cells.indexOf(1, high)) {
-            high = cells.indexOf(0, low);
+            for (high = low + 1; cells[high] || cells[high + 1]; ) high++;
             path += `M${left} ${scale.bottom - low * CELL_PIXELS}v${(low + 1 - high) * CELL_PIXELS}`;
         }
     }
