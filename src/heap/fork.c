@@ -78,8 +78,10 @@ void tn_heap_after_fork(tn_heap *heap) {
         if (self) shut_out(self);
         return;
     }
-    world->own_threads.are_postponed = true;
+    bool was_stopped = world->is_stopped;
+    world->own_threads.are_postponed = world->is_stopped = true; /* there is no other thread */
     take_over(heap, self);
+    world->is_stopped = was_stopped;
     world->own_threads.are_postponed = false;
     if (self && self->running) tn_world_sync_locked(world, self);
 }

@@ -89,6 +89,10 @@ static inline bool tn_world_wants_to_stop(const struct tn_world *world) {
     return tn_load_relaxed(&world->stopping) || tn_load_relaxed(&world->hold.is_on);
 }
 
+/* Opens a function that needs a safepoint. The thread that stopped the world wrote the flag, and
+ * its workers are ordered after that by their pool. */
+#define TN_CHECK_STOPPED(world) TN_CHECK((world)->is_stopped)
+
 /* Waits out a safepoint if one is wanted, and answers a handshake. */
 void tn_world_yield(struct tn_world *world, struct tn_mutator *self);
 

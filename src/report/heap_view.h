@@ -2,8 +2,8 @@
 #ifndef TN_REPORT_HEAP_VIEW_H
 #define TN_REPORT_HEAP_VIEW_H
 
-#include "mutator/roots.h"
 #include "object/metaspace.h"
+#include "roots/roots.h"
 
 /* `thread` is the one whose C stack points into the object, or NULL for a pin. */
 typedef void tn_held_fn(void *context, tn_ref object, const struct tn_mutator *thread);

@@ -9,7 +9,7 @@
 #ifndef TN_TRACE_COMPACT_H
 #define TN_TRACE_COMPACT_H
 
-#include "mutator/roots.h"
+#include "roots/roots.h"
 #include "space/space.h"
 #include "trace/workers.h"
 

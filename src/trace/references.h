@@ -10,8 +10,8 @@
 #ifndef TN_TRACE_REFERENCES_H
 #define TN_TRACE_REFERENCES_H
 
-#include "mutator/roots.h"
 #include "object/builtin.h"
+#include "roots/roots.h"
 #include "trace/workers.h"
 
 /* One worker's lists, linked through `discovered`. The last element points at itself. */

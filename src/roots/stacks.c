@@ -1,5 +1,5 @@
 /* Conservative scanning of C stacks. */
-#include "mutator/roots.h"
+#include "roots/roots.h"
 
 struct scan {
     const struct tn_model *model;

@@ -1,4 +1,4 @@
-#include "mutator/handles.h"
+#include "roots/handles.h"
 
 #include <stdlib.h>
 

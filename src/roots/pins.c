@@ -1,4 +1,4 @@
-#include "mutator/pins.h"
+#include "roots/pins.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "mutator/roots.h"
+#include "roots/roots.h"
 
 #include <stdlib.h>
 #include <string.h>

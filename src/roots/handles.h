@@ -1,7 +1,7 @@
 /* Tables of slots outside the heap: handles of every kind. A slot never moves, and is 0 when free,
  * so a block can be scanned as a plain range. */
-#ifndef TN_MUTATOR_HANDLES_H
-#define TN_MUTATOR_HANDLES_H
+#ifndef TN_ROOTS_HANDLES_H
+#define TN_ROOTS_HANDLES_H
 
 #include "base/lock.h"
 #include "space/memory.h"

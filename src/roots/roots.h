@@ -1,12 +1,12 @@
 /* Everything outside the heap that refers into it. */
-#ifndef TN_MUTATOR_ROOTS_H
-#define TN_MUTATOR_ROOTS_H
+#ifndef TN_ROOTS_ROOTS_H
+#define TN_ROOTS_ROOTS_H
 
 #include <tenure/roots.h>
 
-#include "mutator/handles.h"
-#include "mutator/pins.h"
 #include "mutator/world.h"
+#include "roots/handles.h"
+#include "roots/pins.h"
 
 enum tn_handle_kind {
     TN_HANDLES_POINTER,

@@ -1,6 +1,6 @@
 /* Pin counts, in a hash table by address, which is stable for as long as it is a key. */
-#ifndef TN_MUTATOR_PINS_H
-#define TN_MUTATOR_PINS_H
+#ifndef TN_ROOTS_PINS_H
+#define TN_ROOTS_PINS_H
 
 #include "base/probe.h"
 #include "object/header.h"
