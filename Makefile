@@ -40,7 +40,7 @@ test-all: tests
 
 demo: all
 	@mkdir -p build/demo
-	build/tenure run cache -XX:+UseG1GC -XX:+PrintGCDetails -XX:+PrintGCDateStamps -Xloggc:build/demo/gc.log
+	build/tenure run cache --heap default -XX:+PrintGCDetails -XX:+PrintGCDateStamps -Xloggc:build/demo/gc.log
 	build/tenure analyze build/demo/gc.log --html build/demo/report.html
 	@echo "The GC log is build/demo/gc.log, and the report with charts is build/demo/report.html."
 

@@ -18,3 +18,6 @@ add_executable(startup startup.c)
 target_link_libraries(startup PRIVATE tenure_static)
 
 add_executable(empty empty.c)
+
+add_executable(footprint footprint.c)
+target_link_libraries(footprint PRIVATE tenure_static)

@@ -5,31 +5,51 @@
 declare -A use=([serial]=-XX:+UseSerialGC [parallel]=-XX:+UseParallelGC
     [cms]=-XX:+UseConcMarkSweepGC [g1]=-XX:+UseG1GC)
 declare -A title=([serial]=Serial [parallel]=Parallel [cms]=CMS [g1]=G1)
+# At size standard: see workloads.md.
+declare -A live_mb=([trees]=128 [gcbench]=79 [cache]=207 [cache2]=211 [splay]=69 [queue]=200)
 declare -A jdk_home=()
 
 # table TITLE TARGET METRICS: the contests that follow are its rows. METRICS has a word for each
-# column: a key for its ratio to the peer's, or =key for the figure itself.
+# column: a key for its ratio to the peer's, =key for the figure itself, or %key for that and its
+# geometric mean.
 table() { table_title=$1 table_target=$2 table_metrics=$3; }
 
-# contest ROW NAME COMMAND [PEER COMMAND]...: each round runs every command once, and the order
-# rotates, so that a change in the machine's speed falls on all alike. A command is split on spaces.
-# A virtual machine may return free memory to its host, and then take seconds to get it back; the
-# warm-up runs leave each side the kind of pages that it uses.
-contest() {
-    local row=$1 sides=$((($# - 1) / 2)) pairs=("${@:2}") round turn side command run figures
+# alternate RECORDER ROW NAME COMMAND [NAME COMMAND]...: each round runs every command once, and the
+# order rotates, so that a change in the machine's speed falls on all alike. A command is split on
+# spaces. A virtual machine may return free memory to its host, and then take seconds to get it
+# back; the warm-up runs leave each side the kind of pages that it uses.
+alternate() {
+    local row=$2 sides=$((($# - 2) / 2)) pairs=("${@:3}") round turn side command run figures
     echo "$table_title: $row" >&2
     for ((round = 0; round < rounds; round++)); do
         for ((turn = 0; turn < sides; turn++)); do
             side=$(((round + turn) % sides))
             read -ra command <<<"${pairs[2 * side + 1]}"
             for ((run = 0; run <= warm_ups; run++)); do figures=$("${command[@]}"); done
-            jq -nc --arg table "$table_title" --arg target "$table_target" \
-                --arg metrics "$table_metrics" --arg row "$row" --arg name "${pairs[2 * side]}" \
-                --argjson side "$side" --argjson round "$round" --argjson figures "$figures" \
-                '$ARGS.named' >>"$out/results.jsonl"
+            "$1" "$table_title" "${pairs[2 * side]}" "$side"
         done
     done
 }
+
+# record TABLE NAME SIDE: the run that `alternate` has just made.
+record() {
+    jq -nc --arg table "$1" --arg target "$table_target" --arg metrics "$table_metrics" \
+        --arg row "$row" --arg name "$2" --argjson side "$3" --argjson round "$round" \
+        --argjson figures "$figures" '$ARGS.named' >>"$out/results.jsonl"
+}
+
+# contest ROW NAME COMMAND [PEER COMMAND]...
+contest() { alternate record "$@"; }
+
+record_beside_peer() {
+    local other
+    (($3 == 0)) || record "$2 $1" "$2" 0
+    for ((other = 1; $3 == 0 && other < sides; other++)); do record "${pairs[2 * other]} $1" "$2" 1; done
+}
+
+# contests_with_peer ROW PEER COMMAND [NAME COMMAND]...: a table for each name, and one run of the
+# peer for them all.
+contests_with_peer() { alternate record_beside_peer "$@"; }
 
 # expected WORKLOAD COLUMN
 expected() {
@@ -73,8 +93,16 @@ jdk() {
         -cp "$scratch/classes$1" Main "$2" "$size"
 }
 
-# c_peer boehm|mimalloc WORKLOAD
-c_peer() { checked "$2" "$build/bench/$1" "$2" "$size"; }
+# c_peer boehm|mimalloc WORKLOAD [HEAP_MB]
+c_peer() { checked "$2" "$build/bench/$1" "$2" "$size" "${@:3}"; }
+
+# with_live_data WORKLOAD COMMAND...: adds its peak memory less 16 MB, over the workload's live data.
+with_live_data() {
+    "${@:2}" | jq -c --argjson live "${live_mb[$1]}" '.of_live_data = ([.peak_mb - 16, 1] | max) / $live'
+}
+
+# footprint ARGUMENT...: see footprint.c.
+footprint() { with_peak "$build/bench/footprint" "$@"; }
 
 # pauses ARGUMENT...: see pauses.c.
 pauses() { "$build/bench/pauses" "$@"; }

@@ -4,7 +4,7 @@
  * Usage: PROGRAM NAME SIZE [HEAP_MB]
  * HEAP_MB defaults to the workload's stated heap; only Boehm uses it. Boehm starts with
  * that heap but is not capped at it: it cannot move objects, and under a cap the large
- * buffers of `cache` can fail to fit. Any growth is reported on stderr.
+ * buffers of `cache` can fail to fit. Any growth is reported on stderr. 0 gives Boehm no size.
  */
 #include <inttypes.h>
 #include <pthread.h>

@@ -17,8 +17,9 @@ def figure: if . == null then "n/a" elif . >= 100 then fixed(0) elif . >= 10 the
 def values_of($side; $key): map(select(.side == $side) | .figures[$key] | numbers);
 def ratios($peer; $key): [group_by(.round)[] | values_of(0; $key)[] as $own
   | values_of($peer; $key)[] | select(. > 0) | $own / .];
+def key: ltrimstr("=") | ltrimstr("%");
 def cell($peer; $metric):
-  ($metric | ltrimstr("=")) as $key
+  ($metric | key) as $key
   | ([values_of(0, ($peer | select(. > 0)); $key) | median | figure] | join(" / ")) as $medians
   | ratios($peer; $key) as $ratios
   | if $key != $metric or $ratios == [] then $medians
@@ -29,13 +30,18 @@ def peers: map(.side) | unique | if length > 1 then .[1:] else . end;
 def name_of($side): first(.[] | select(.side == $side) | .name);
 def mean_ratio($peer; $key): groups(.row) | map(ratios($peer; $key) | median | numbers) | geometric_mean;
 
+def mean_of($peer; $metric):
+  if $metric | startswith("%") then groups(.row) | map(values_of(0; $metric | key) | median | numbers) | geometric_mean
+  else mean_ratio($peer; $metric) end;
+
 def heading: {
+  of_live_data: "Peak less 16 MB, over live data", final_mb: "Memory at the end (MB)",
   seconds: "Time (s)", run_ms: "Time (ms)", max_stall_ms: "Longest stall (ms)",
   peak_mb: "Peak memory (MB)", of_memory_limit: "Share of the limit",
   percent_within_goal: "Pauses within the goal (%)", young_ms: "Median young pause (ms)",
   full_ms: "Median full pause (ms)", remark_ms: "Median remark (ms)",
   rescan_ms: "Median rescan (ms)", collector_ms: "Collector's time (ms)"
-}[ltrimstr("=")];
+}[key];
 
 def line: "| " + join(" | ") + " |";
 
@@ -45,7 +51,7 @@ def table($peer):
     (["---"] + ($metrics | map("---")) | line),
     (groups(.row)[] | [.[0].row, cell($peer; $metrics[])] | line),
     (select($peer > 0 and (groups(.row) | length > 1))
-     | ["geometric mean", ($metrics[] as $key | mean_ratio($peer; $key) | if . then "**\(figure)**" else "" end)]
+     | ["geometric mean", ($metrics[] as $metric | mean_of($peer; $metric) | if . then "**\(figure)**" else "" end)]
      | line),
     "";
 

@@ -13,7 +13,7 @@ rounds=5
 warm_ups=1
 all_collectors=(serial parallel cms g1)
 all_workloads=(trees gcbench cache cache2 splay queue)
-all_suites=(hotspot allocators goal full workers conservative startup scaling old_data rescan)
+all_suites=(default footprint hotspot allocators goal full workers conservative startup scaling old_data rescan)
 collectors=("${all_collectors[@]}")
 workloads=("${all_workloads[@]}")
 suites=("${all_suites[@]}")
@@ -32,6 +32,8 @@ Usage: bench/run.sh [OPTIONS]        or: make bench BENCH="OPTIONS"
   --out FOLDER       for results.jsonl, report.md and chart.svg (default: bench/results in the build)
 
 Suites:
+  default       each collector with only -Xmx6g, against Boehm's with no heap size
+  footprint     a garbage loop, and how soon dropped data leaves memory, with no flags
   hotspot       each collector against the same one in JDK 25 (CMS: JDK 8)
   allocators    G1 against Boehm's collector and mimalloc
   goal          G1 on cache with pause goals of 10 and 20 ms

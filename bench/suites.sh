@@ -6,6 +6,29 @@ workload_metrics="seconds max_stall_ms peak_mb"
 # megabytes N: N at size standard, and a tenth of it at size small.
 megabytes() { if [[ $size == small ]]; then echo $(($1 / 10)); else echo "$1"; fi; }
 
+suite_default() {
+    local c w entrants
+    table "with only a ceiling" "time at most 0.45 of Boehm's for G1, 0.5 for Parallel and 0.6 for \
+the others; memory at most 2.2 for G1 with no workload over 3, and 2.6 for the others" \
+        "seconds max_stall_ms peak_mb %of_live_data"
+    for w in "${workloads[@]}"; do
+        entrants=()
+        for c in "${collectors[@]}"; do entrants+=("${title[$c]}" "with_live_data $w tenure $w ${use[$c]} -Xmx6g"); done
+        contests_with_peer "$w" Boehm "with_live_data $w c_peer boehm $w 0" "${entrants[@]}"
+    done
+}
+
+suite_footprint() {
+    local c run
+    table "A garbage loop" "under 16 MB, and time at most 1" "seconds =peak_mb"
+    for c in "${collectors[@]}"; do
+        run="footprint garbage $(megabytes 8000) ${use[$c]}"
+        contest "${title[$c]}" "no flags" "$run" "HotSpot's sizing" "$run -XX:-FollowLiveData"
+    done
+    table "240 MB built and dropped" "under 64 MB within 3 s" "=seconds =peak_mb =final_mb"
+    for c in "${collectors[@]}"; do contest "${title[$c]}" "no flags" "footprint drop $(megabytes 240) ${use[$c]}"; done
+}
+
 suite_hotspot() {
     local c w version memory_target="memory within the limit of 1.1 times -Xmx, plus 4 MB"
     for c in "${collectors[@]}"; do

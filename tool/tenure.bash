@@ -12,6 +12,7 @@ _tenure_candidates() {
     case $2:$3:$4 in
     :*) echo run flags analyze --help --version ;;
     run:--size:*) echo small standard ;;
+    run:--heap:*) echo fixed default ;;
     run:--roots:*) echo frames conservative ;;
     run:*:-[Xv]* | flags:*:-[Xv]*) _tenure_heap_flags "$1" ;;
     *:*:-*) echo --help && "$1" "$2" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' ;;
@@ -29,7 +30,7 @@ _tenure() {
     local candidates
     candidates=$(_tenure_candidates "${1/#\~/$HOME}" "$command" "${words[-1]}" "$current")
     mapfile -t COMPREPLY < <(compgen -W "$candidates" -- "$current")
-    if [[ $command == run && $current != -* && ${words[-1]} != --@(size|roots) ]]; then
+    if [[ $command == run && $current != -* && ${words[-1]} != --@(size|roots|heap) ]]; then
         compopt -o filenames -o plusdirs 2>/dev/null
         mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -X '!*.heap' -- "$current")
     fi

@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/limits.h"
+
 int tn_host_process_id(void) { return getpid(); }
 int tn_host_thread_id(void) { return (int)syscall(SYS_gettid); }
 
@@ -14,14 +16,16 @@ struct tn_host_name tn_host_name(void) {
     return name;
 }
 
-struct tn_host_memory tn_host_memory(void) {
+struct tn_host_memory tn_host_memory(bool in_container) {
+    struct tn_limits limits = tn_limits_read((struct tn_limits_query){
+        .memory = true, .free_memory = true, .cgroup_root = in_container ? "" : NULL});
     struct sysinfo info = {0};
     sysinfo(&info);
     uint64_t unit = info.mem_unit;
     return (struct tn_host_memory){
         .page = (uint64_t)sysconf(_SC_PAGESIZE),
-        .physical = info.totalram * unit,
-        .free_physical = info.freeram * unit,
+        .physical = limits.memory_bytes,
+        .free_physical = limits.free_bytes,
         .swap = info.totalswap * unit,
         .free_swap = info.freeswap * unit,
     };

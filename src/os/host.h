@@ -18,7 +18,8 @@ struct tn_host_memory {
     uint64_t page, physical, free_physical, swap, free_swap;
 };
 
-struct tn_host_memory tn_host_memory(void);
+/* With `in_container`, physical memory is at most what the process's cgroups allow. */
+struct tn_host_memory tn_host_memory(bool in_container);
 
 /* The same moment on two clocks. */
 struct tn_host_time {

@@ -54,6 +54,19 @@ static size_t memory_v2(const char *folder) {
 
 static size_t memory_v1(const char *folder) { return read_limit(folder, "memory.limit_in_bytes"); }
 
+static size_t left_of(size_t limit, const char *folder, const char *usage_file) {
+    return limit == UNLIMITED ? limit
+                              : tn_saturating_sub(limit, tn_read_number(folder, usage_file));
+}
+
+static size_t free_v2(const char *folder) {
+    return left_of(memory_v2(folder), folder, "memory.current");
+}
+
+static size_t free_v1(const char *folder) {
+    return left_of(memory_v1(folder), folder, "memory.usage_in_bytes");
+}
+
 /* Version 1 also tells of the groups above those that a container can see. */
 static size_t hidden_memory_v1(const char *folder) {
     static const char key[] = "hierarchical_memory_limit ";
@@ -87,7 +100,7 @@ struct controller {
     char *group; /* the process's, until its limits have been read */
 };
 
-enum { CONTROLLERS = 2 };
+enum { CONTROLLERS = 3 };
 
 static bool list_has(const char *list, const char *name) {
     for (size_t length; *list; list += length + (list[length] == ',')) {
@@ -186,6 +199,7 @@ static void apply_cgroups(struct tn_limits_query query, struct tn_limits *limits
     struct controller controller[CONTROLLERS] = {
         {"memory", memory_v1, memory_v2, hidden_memory_v1, UNLIMITED, .wanted = query.memory},
         {"cpu", cpus_v1, cpus_v2, NULL, UNLIMITED, .wanted = query.cpus},
+        {"memory", free_v1, free_v2, hidden_memory_v1, UNLIMITED, .wanted = query.free_memory},
     };
     char *line = NULL;
     size_t capacity = 0;
@@ -194,20 +208,23 @@ static void apply_cgroups(struct tn_limits_query query, struct tn_limits *limits
     if (groups) fclose(groups);
     /* A host may have thousands of mounts, and the kernel formats only as many as are read. */
     FILE *mounts = open_under(query.cgroup_root, "/proc/self/mountinfo");
-    while ((controller[0].group || controller[1].group) && next_line(mounts, &line, &capacity))
+    while ((controller[0].group || controller[1].group || controller[2].group) &&
+           next_line(mounts, &line, &capacity))
         note_mount(line, query.cgroup_root, controller);
     if (mounts) fclose(mounts);
     for (size_t i = 0; i < CONTROLLERS; i++) free(controller[i].group);
     free(line);
     limits->memory_bytes = tn_min(limits->memory_bytes, controller[0].found);
     limits->cpus = tn_min(limits->cpus, controller[1].found);
+    limits->free_bytes = tn_min(limits->free_bytes, controller[2].found);
 }
 
 /* The machine */
 
-static size_t machine_memory(void) {
+static size_t machine_memory(bool free_only) {
     struct sysinfo machine;
-    return sysinfo(&machine) == 0 ? machine.totalram * machine.mem_unit : UNLIMITED;
+    if (sysinfo(&machine) != 0) return UNLIMITED;
+    return (free_only ? machine.freeram : machine.totalram) * machine.mem_unit;
 }
 
 static size_t machine_cpus(void) {
@@ -217,9 +234,11 @@ static size_t machine_cpus(void) {
 }
 
 struct tn_limits tn_limits_read(struct tn_limits_query query) {
-    struct tn_limits limits = {query.memory ? machine_memory() : UNLIMITED,
-                               query.cpus ? machine_cpus() : UNLIMITED};
-    if (query.cgroup_root && (query.memory || query.cpus)) apply_cgroups(query, &limits);
+    struct tn_limits limits = {query.memory ? machine_memory(false) : UNLIMITED,
+                               query.cpus ? machine_cpus() : UNLIMITED,
+                               query.free_memory ? machine_memory(true) : UNLIMITED};
+    if (query.cgroup_root && (query.memory || query.cpus || query.free_memory))
+        apply_cgroups(query, &limits);
     return limits;
 }
 

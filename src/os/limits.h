@@ -7,11 +7,12 @@
 struct tn_limits_query {
     bool memory, cpus;       /* what to find out; each costs some system calls */
     const char *cgroup_root; /* put before every path: "" outside tests. NULL ignores cgroups. */
+    bool free_memory;
 };
 
 /* SIZE_MAX for what was not asked. */
 struct tn_limits {
-    size_t memory_bytes, cpus;
+    size_t memory_bytes, cpus, free_bytes;
 };
 
 /* The least of the machine's, the affinity mask's, and those of every enclosing cgroup. */

@@ -64,7 +64,7 @@ static void send_dated_line(struct tn_output *output, const char *before, const 
 static void send_jdk8_header(struct tn_output *output) {
     char bytes[256];
     struct tn_text header = TN_TEXT_IN(bytes);
-    struct tn_host_memory memory = tn_host_memory();
+    struct tn_host_memory memory = output->settings.memory;
     tn_text_add(&header, "OpenJDK 8 log format, written by Tenure %s\n", TN_VERSION);
     tn_text_add(&header,
                 "Memory: %" PRIu64 "k page, physical %" PRIu64 "k(%" PRIu64 "k free), swap %" PRIu64

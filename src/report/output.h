@@ -6,6 +6,7 @@
 #include <tenure/heap.h>
 
 #include "os/file.h"
+#include "os/host.h"
 #include "report/log_names.h"
 
 enum tn_destination { TN_TO_STDOUT, TN_TO_STDERR, TN_TO_FILE };
@@ -18,8 +19,9 @@ struct tn_output_settings {
     /* JDK 8's files have a header, which ends with this, and their own way to rotate. It is NULL
      * for unified logging, and outlives the output. */
     const char *command_line;
-    unsigned file_count; /* 0: never rotate */
-    size_t file_bytes;   /* 0: not by size */
+    struct tn_host_memory memory; /* for the header; as it was when the heap was made */
+    unsigned file_count;          /* 0: never rotate */
+    size_t file_bytes;            /* 0: not by size */
 };
 
 struct tn_output {

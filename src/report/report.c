@@ -86,6 +86,7 @@ static bool open_jdk8_log(struct tn_reporter *reporter, const tn_config *config)
         if (!reporter->command_line) return false;
         settings.destination = TN_TO_FILE;
         settings.pattern = flags->log_path;
+        settings.memory = tn_host_memory(flags->UseContainerSupport);
         settings.command_line = reporter->command_line;
         settings.file_count = flags->UseGCLogFileRotation ? (unsigned)flags->NumberOfGCLogFiles : 0;
         settings.file_bytes = flags->GCLogFileSize;

@@ -324,7 +324,8 @@ void tn_unified_start(struct tn_page *page, struct tn_xlog *log, const struct tn
     struct tn_line line = first_line(page, log, now_ns, NULL);
     tn_line_say(line, TN_TAGS_GC, "Using %s", names[flags->collector]);
     tn_line_say(line, TN_TAGS_INIT, "Version: Tenure %s", TN_VERSION);
-    tn_line_say(line, TN_TAGS_INIT, "Memory: %" PRIu64 "M", tn_host_memory().physical / TN_MB);
+    tn_line_say(line, TN_TAGS_INIT, "Memory: %" PRIu64 "M",
+                tn_host_memory(page->flags->UseContainerSupport).physical / TN_MB);
     if (is_g1(line)) say_size(line, "Heap Region Size", initial->region_bytes);
     say_size(line, "Heap Initial Capacity", flags->InitialHeapSize);
     say_size(line, "Heap Max Capacity", flags->MaxHeapSize);

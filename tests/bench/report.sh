@@ -5,7 +5,7 @@ source "$(dirname "$0")/../run/check.sh"
 # result ROW ROUND OWN_SECONDS PEER_SECONDS
 result() {
     jq -nc --arg row "$1" --argjson round "$2" --argjson times "[$3, $4]" '(0, 1) as $side | {
-        table: "G1", target: "none", metrics: "seconds max_stall_ms peak_mb", $row, $round, $side,
+        table: "G1", target: "none", metrics: "seconds max_stall_ms peak_mb %seconds", $row, $round, $side,
         name: ["own", "a<b"][$side], figures: {seconds: $times[$side], peak_mb: 100}}'
 }
 
@@ -18,7 +18,7 @@ result() {
 
 expect 0 jq -rs -L "$project/bench" 'include "report"; markdown("")' results.jsonl
 has out '^\| first \| \*\*0\.50\*\* \(0\.25 to 2\.00\); 2\.00 / 4\.00 \| n/a / n/a \| \*\*1\.00\*\*'
-has out '^\| geometric mean \| \*\*2\.00\*\* \|  \| \*\*1\.00\*\* \|$'
+has out '^\| geometric mean \| \*\*2\.00\*\* \|  \| \*\*1\.00\*\* \| \*\*4\.00\*\* \|$'
 
 expect 0 jq -rs -L "$project/bench" 'include "chart"; chart' results.jsonl
 has out '>G1 against a&lt;b: 2\.00<'

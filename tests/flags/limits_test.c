@@ -39,8 +39,10 @@ static void put(const char *name, const char *text) {
 
 /* The machine's own size caps what is expected. */
 static void assert_limits(size_t memory_bytes, size_t cpus) {
-    struct tn_limits machine = tn_limits_read((struct tn_limits_query){true, true, NULL});
-    struct tn_limits limits = tn_limits_read((struct tn_limits_query){true, true, root});
+    struct tn_limits machine =
+        tn_limits_read((struct tn_limits_query){.memory = true, .cpus = true});
+    struct tn_limits limits =
+        tn_limits_read((struct tn_limits_query){.memory = true, .cpus = true, .cgroup_root = root});
     assert_in_range(machine.cpus, 1, 8192);
     assert_in_range(machine.memory_bytes, 64 * TN_MB, SIZE_MAX - 1);
     assert_int_equal(limits.memory_bytes, tn_min(memory_bytes, machine.memory_bytes));
@@ -93,14 +95,33 @@ TEST(v1_in_a_container_that_sees_only_its_own_group) {
     assert_limits(16 * TN_MB, 1);
 }
 
+TEST(memory_high_is_a_limit_and_what_is_used_is_not_free) {
+    put("/proc/self/cgroup", "0::/a\n");
+    put("/proc/self/mountinfo", V2_MOUNT);
+    put("/cg/a/memory.max", "67108864\n");
+    put("/cg/a/memory.high", "33554432\n");
+    put("/cg/a/memory.current", "8388608\n");
+    assert_limits(32 * TN_MB, SIZE_MAX);
+    struct tn_limits_query query = {.free_memory = true, .cgroup_root = root};
+    assert_int_equal(tn_limits_read(query).free_bytes, 24 * TN_MB);
+}
+
+TEST(a_mount_that_does_not_hold_the_group_gives_its_own_limit) {
+    put("/proc/self/cgroup", "3:memory:/elsewhere/job\n");
+    put("/proc/self/mountinfo", "33 22 0:28 /docker/c1 /v1 rw - cgroup cgroup rw,memory\n");
+    put("/v1/memory.limit_in_bytes", "33554432\n");
+    assert_limits(32 * TN_MB, SIZE_MAX);
+}
+
 TEST(controllers_may_be_split_between_versions) {
     put("/proc/self/cgroup", "3:memory:/a\n0::/b\n");
     put("/proc/self/mountinfo", V2_MOUNT "33 22 0:28 / /v1 rw - cgroup cgroup rw,memory\n");
     put("/v1/a/memory.limit_in_bytes", "33554432\n");
     put("/cg/b/cpu.max", "100000 100000\n");
     assert_limits(32 * TN_MB, 1);
-    assert_int_equal(tn_limits_read((struct tn_limits_query){false, true, root}).memory_bytes,
-                     SIZE_MAX);
+    assert_int_equal(
+        tn_limits_read((struct tn_limits_query){.cpus = true, .cgroup_root = root}).memory_bytes,
+        SIZE_MAX);
 }
 
 int main(void) {
@@ -109,6 +130,8 @@ int main(void) {
         CASE(missing_or_broken_files_set_no_limit),
         CASE(v2_takes_the_least_of_nested_groups),
         CASE(v1_in_a_container_that_sees_only_its_own_group),
+        CASE(memory_high_is_a_limit_and_what_is_used_is_not_free),
+        CASE(a_mount_that_does_not_hold_the_group_gives_its_own_limit),
         CASE(controllers_may_be_split_between_versions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

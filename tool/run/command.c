@@ -10,7 +10,7 @@ enum { KEEP_GOING = -1 };
 
 static void print_help(void) {
     puts("Usage: tenure run WORKLOAD [--size small|standard] [--roots frames|conservative]\n"
-         "                           [--json] [HEAP FLAGS]\n"
+         "                           [--heap fixed|default] [--json] [HEAP FLAGS]\n"
          "       tenure run FILE.heap [HEAP FLAGS]\n\n"
          "Runs a workload, once at size small to warm up and then timed, or replays a script.\n\n"
          "Workloads, with the heap that each has unless -Xms or -Xmx is given:");
@@ -18,6 +18,7 @@ static void print_help(void) {
     puts("\nOptions:\n"
          "  --size SIZE   small, or standard (the default)\n"
          "  --roots KIND  frames (the default), or conservative scanning of the C stack\n"
+         "  --heap KIND   fixed at the size above (the default), or default: no size at all\n"
          "  --json        end with one line of JSON\n\n"
          "Heap flags are HotSpot's, such as -XX:+UseSerialGC -Xmx1g -verbose:gc, and may stand\n"
          "anywhere. They follow a script's own, and a collector among them replaces the script's.\n"
@@ -71,6 +72,7 @@ static int parse_option(int option, const char *word, struct run_request *reques
     switch (option) {
     case 's': return parse_choice("--size", "standard", "small", &request->small);
     case 'r': return parse_choice("--roots", "frames", "conservative", &request->conservative);
+    case 'H': return parse_choice("--heap", "fixed", "default", &request->default_heap);
     case 'j': request->json = true; return KEEP_GOING;
     case 'h': print_help(); return STATUS_DONE;
     case ':': return bad_usage("%s needs a value", word);
@@ -79,11 +81,10 @@ static int parse_option(int option, const char *word, struct run_request *reques
 }
 
 static int parse_and_run(int argc, char **argv, struct run_request *request) {
-    static const struct option options[] = {{"size", required_argument, NULL, 's'},
-                                            {"roots", required_argument, NULL, 'r'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {NULL, 0, NULL, 0}};
+    static const struct option options[] = {
+        {"size", required_argument, NULL, 's'}, {"roots", required_argument, NULL, 'r'},
+        {"heap", required_argument, NULL, 'H'}, {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},       {NULL, 0, NULL, 0}};
     bool has_options = false;
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         has_options = true;
@@ -101,7 +102,8 @@ static int parse_and_run(int argc, char **argv, struct run_request *request) {
         list_workloads(stderr);
         return STATUS_USAGE;
     }
-    if (has_options) return bad_usage("--size, --roots and --json are for workloads, not scripts");
+    if (has_options)
+        return bad_usage("--size, --roots, --heap and --json are for workloads, not scripts");
     return run_script(request);
 }
 

@@ -213,7 +213,8 @@ static tn_thread *start_workload_heap(const struct run_request *request, unsigne
     }
     if (!flags) return NULL;
     *compressed = config.compressed_references;
-    bool sized = is_given(flags, "InitialHeapSize") || is_given(flags, "MaxHeapSize");
+    bool sized = request->default_heap || is_given(flags, "InitialHeapSize") ||
+                 is_given(flags, "MaxHeapSize");
     tn_flags_free(flags);
 
     char initial[24], maximum[24];

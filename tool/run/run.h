@@ -15,7 +15,7 @@ struct flag_list {
 struct run_request {
     const char *target; /* the name of a workload, or the path of a script */
     struct flag_list flags;
-    bool small, conservative, json;
+    bool small, conservative, default_heap, json;
 };
 
 /* measure.c */
