@@ -44,6 +44,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(src)
 include(cmake/install.cmake)
+include(cmake/count_locks.cmake)
 if(TENURE_TESTS)
     enable_testing()
 endif()

@@ -40,6 +40,8 @@ static inline size_t tn_align_up(size_t x, size_t alignment) {
 /* Rounds down; `x` is not zero. */
 static inline unsigned tn_log2(size_t x) { return 63 - (unsigned)__builtin_clzll(x); }
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "card searches and dumps assume it");
+
 /* The range need not be mapped. */
 static TN_ALWAYS_INLINE void tn_prefetch_range(uintptr_t start, size_t bytes) {
     for (size_t offset = 0; offset < bytes; offset += TN_CACHE_LINE)

@@ -23,7 +23,7 @@ const char *tn_cause_name(enum tn_cause cause) {
     return names[cause];
 }
 
-const char *tn_phase_name(enum tn_phase phase) {
+const char *tn_phase_name(enum tn_concurrent_phase phase) {
     static const char *const names[] = {
         [TN_PHASE_ROOT_REGION_SCAN] = "root-region-scan",
         [TN_PHASE_MARK] = "mark",

@@ -167,7 +167,7 @@ struct tn_pause_record {
     struct tn_sizing_record sizing;
 };
 
-enum tn_phase {
+enum tn_concurrent_phase {
     TN_PHASE_ROOT_REGION_SCAN, /* G1 */
     TN_PHASE_MARK,
     TN_PHASE_REBUILD,  /* G1: scrubbing and remembered sets; JDK 8's format has no label for it */
@@ -179,11 +179,11 @@ enum tn_phase {
 };
 
 /* "mark", "abortable-preclean" and so on, as JDK 8 has them after "concurrent-". */
-const char *tn_phase_name(enum tn_phase phase);
+const char *tn_phase_name(enum tn_concurrent_phase phase);
 
 /* Reported when a concurrent phase starts, with no end time yet, and again when it ends. */
 struct tn_phase_record {
-    enum tn_phase phase;
+    enum tn_concurrent_phase phase;
     uint64_t id;
     struct tn_span span;
     uint64_t active_ns; /* the span, less sleeps and pauses */

@@ -143,7 +143,7 @@ bool tn_cycle_pause(struct tn_cycle *cycle, tn_event_kind kind, enum tn_cause ca
     return !cycle->aborted;
 }
 
-void tn_phase_begin(struct tn_cycle *cycle, enum tn_phase phase) {
+void tn_phase_begin(struct tn_cycle *cycle, enum tn_concurrent_phase phase) {
     struct tn_collector *gc = cycle->gc;
     cycle->phase =
         (struct tn_phase_record){.phase = phase, .id = cycle->id, .span.start_ns = tn_now_ns(gc)};

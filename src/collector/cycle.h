@@ -7,7 +7,7 @@
 #define TN_COLLECTOR_CYCLE_H
 
 #include "collector/collector.h"
-#include "collector/service.h"
+#include "sched/service.h"
 
 struct tn_cycle {
     struct tn_collector *gc;
@@ -68,7 +68,7 @@ bool tn_cycle_mark(struct tn_cycle *cycle);
 bool tn_cycle_pause(struct tn_cycle *cycle, tn_event_kind kind, enum tn_cause cause,
                     void (*step)(struct tn_collector *gc, struct tn_pause_record *pause));
 
-void tn_phase_begin(struct tn_cycle *cycle, enum tn_phase phase);
+void tn_phase_begin(struct tn_cycle *cycle, enum tn_concurrent_phase phase);
 bool tn_phase_end(struct tn_cycle *cycle);
 void tn_cycle_end(struct tn_cycle *cycle);
 

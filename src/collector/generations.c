@@ -113,7 +113,7 @@ static void prefault_above(struct tn_generations *g, const struct tn_space *spac
 static void prefault(struct tn_generations *g) {
     prefault_above(g, &g->eden, TN_PREFAULT_LEAD);
     prefault_above(g, g->to, tn_min(tn_space_used(g->from), tn_space_used(&g->eden)));
-    if (pthread_mutex_trylock(&g->old_lock) != 0) return;
+    if (!tn_try_lock(&g->old_lock)) return;
     prefault_above(g, &g->old, tn_min(tn_padded_promotion(g), tn_space_used(&g->eden)));
     tn_unlock(&g->old_lock);
 }

@@ -9,7 +9,7 @@
 #define TN_COLLECTOR_IDLE_H
 
 #include "base/event.h"
-#include "collector/service.h"
+#include "sched/service.h"
 
 struct tn_collector;
 

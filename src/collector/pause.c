@@ -68,6 +68,7 @@ void tn_pause_begin(struct tn_collector *gc, struct tn_pause_record *pause, tn_e
                     enum tn_cause cause) {
     tn_retire_all_tlabs(gc);
     gc->hooks.verify(gc, TN_VERIFY_BEFORE);
+    tn_ledger_clear(&gc->workers.ledger, gc->workers.size);
     bool continues_cycle = kind == TN_EVENT_REMARK || kind == TN_EVENT_CLEANUP;
     *pause = (struct tn_pause_record){
         .kind = kind,

@@ -4,7 +4,7 @@
 #ifndef TN_COLLECTOR_PREFAULT_H
 #define TN_COLLECTOR_PREFAULT_H
 
-#include "collector/service.h"
+#include "sched/service.h"
 
 /* The unit of fetching. */
 #define TN_PREFAULT_STEP (2 * TN_MB)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "flags/steps.h"
+#include "os/host.h"
 
 /* Besides white space, what comes with text from a script, an editor or a web page: a continued
  * line, a byte order mark, a no-break space. */
@@ -76,7 +77,8 @@ static char **copy_arguments(const char *const *arguments, size_t count, tn_erro
 }
 
 bool tn_flags_gather_words(struct tn_flags *flags, const tn_config *config, tn_error *error) {
-    const char *environment = config->ignore_environment ? NULL : secure_getenv("TENURE_OPTIONS");
+    const char *environment =
+        config->ignore_environment ? NULL : tn_host_variable("TENURE_OPTIONS");
     flags->words[TN_FROM_OPTIONS] = tn_options_split(config->options, error);
     if (!flags->words[TN_FROM_OPTIONS]) return false;
     flags->words[TN_FROM_ARGUMENTS] =

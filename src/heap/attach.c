@@ -43,7 +43,7 @@ static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
     tn_os_leak_roots_add(m->frames.start, m->frames.bytes);
     m->world = &gc->world;
     m->memory = &gc->memory;
-    m->id = pthread_self();
+    m->id = tn_os_own_id();
     m->attach_depth = 1;
     m->hash_state = tn_fetch_add(&heap->attachments, 1) << 40;
     snprintf(m->name, sizeof m->name, "%s", name ? name : "unnamed");
@@ -58,7 +58,7 @@ static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
 
 tn_thread *tn_attach(tn_heap *heap, const char *name) {
     tn_world_check_not_lost(&heap->gc->world);
-    struct tn_mutator *m = pthread_getspecific(heap->attachment);
+    struct tn_mutator *m = tn_key_get(heap->attachment);
     if (m) {
         if (!tn_blocking_suspend(m)) return NULL;
         m->attach_depth++;
@@ -66,8 +66,8 @@ tn_thread *tn_attach(tn_heap *heap, const char *name) {
     }
     m = new_mutator(heap, name);
     if (!m) return NULL;
-    if (pthread_setspecific(heap->attachment, m) != 0 || !tn_process_add_attachment(m)) {
-        pthread_setspecific(heap->attachment, NULL);
+    if (!tn_key_set(heap->attachment, m) || !tn_process_add_attachment(m)) {
+        tn_key_set(heap->attachment, NULL);
         tn_mutator_free(m);
         return NULL;
     }
@@ -79,7 +79,7 @@ void tn_mutator_exit(void *mutator) {
     struct tn_mutator *m = mutator;
     if (m->has_stopped_world) tn_world_resume(m->world, m); /* it ended in a heap walk */
     if (!m->running) tn_world_join(m->world, m);
-    pthread_setspecific(tn_heap_of(m)->attachment, NULL);
+    tn_key_set(tn_heap_of(m)->attachment, NULL);
     tn_process_remove_attachment(m);
     if (m->world->hold.is_lost) return;
     tn_retire_tlab(tn_collector_of(m), m);
@@ -89,7 +89,7 @@ void tn_mutator_exit(void *mutator) {
 
 void tn_detach(tn_thread *t) {
     struct tn_mutator *m = tn_mutator_of(t);
-    if (!pthread_equal(m->id, pthread_self()) && !m->world->hold.is_lost)
+    if (!tn_os_is_own_id(m->id) && !m->world->hold.is_lost)
         tn_refuse_caller(m, "detaching");
     else if (--m->attach_depth)
         tn_blocking_restore(m);
@@ -97,5 +97,5 @@ void tn_detach(tn_thread *t) {
         tn_mutator_exit(m);
 }
 
-tn_thread *tn_current_thread(tn_heap *heap) { return pthread_getspecific(heap->attachment); }
+tn_thread *tn_current_thread(tn_heap *heap) { return tn_key_get(heap->attachment); }
 tn_heap *tn_thread_heap(tn_thread *t) { return tn_heap_of(tn_mutator_of(t)); }

@@ -47,7 +47,7 @@ static void take_over(tn_heap *heap, struct tn_mutator *self) {
         tn_mutator_free(m);
     }
     gc->world.mutator_count = self != NULL;
-    if (self) self->id = pthread_self();
+    if (self) self->id = tn_os_own_id();
 }
 
 void tn_fork_child(tn_thread *t) {
@@ -61,7 +61,7 @@ void tn_fork_child(tn_thread *t) {
 
 /* Sends each use of the heap to tn_refuse_caller(). */
 static void shut_out(struct tn_mutator *m) {
-    m->id = (pthread_t){0};
+    m->id = (tn_thread_id){0};
     m->fast.alloc_end = m->fast.alloc_top;
     m->fast.marking = m->world->marking = false;
     m->satb_count = 0;
@@ -70,7 +70,7 @@ static void shut_out(struct tn_mutator *m) {
 /* Most such children call exec() next, so this starts no thread and opens no file. */
 void tn_heap_after_fork(tn_heap *heap) {
     struct tn_world *world = &heap->gc->world;
-    struct tn_mutator *self = pthread_getspecific(heap->attachment);
+    struct tn_mutator *self = tn_key_get(heap->attachment);
     tn_world_end_hold_in_child(world, self);
     if (world->hold.is_prepared) return; /* tn_fork_child() comes next */
     reset_locks(heap);

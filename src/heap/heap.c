@@ -141,7 +141,7 @@ static bool init_heap(tn_heap *heap, const tn_config *config, uint64_t epoch_ns,
     heap->frame_bytes = tn_align_up(config->frame_bytes, 64 * TN_KB);
     tn_mutex_init(&heap->queue_lock);
     tn_condition_init(&heap->enqueued);
-    heap->has_attachment_key = pthread_key_create(&heap->attachment, tn_mutator_exit) == 0;
+    heap->has_attachment_key = tn_key_create(&heap->attachment, tn_mutator_exit);
     if (!heap->has_attachment_key)
         return tn_fail(error, TN_ERROR_SYSTEM,
                        "the process has no thread-specific key left for another heap");
@@ -201,7 +201,7 @@ static void destroy_collector(tn_heap *heap) {
 static void destroy(tn_heap *heap) {
     tn_process_remove_heap(heap);
     if (heap->gc) destroy_collector(heap);
-    if (heap->has_attachment_key) pthread_key_delete(heap->attachment);
+    if (heap->has_attachment_key) tn_key_delete(heap->attachment);
     tn_flags_destroy(&heap->flags);
     free(heap);
 }
@@ -241,7 +241,7 @@ tn_heap *tn_heap_create(const char *options, tn_error *error) {
 void tn_heap_destroy(tn_heap *heap) {
     if (!heap || heap->gc->world.hold.is_lost) return;
     TN_DEFER_CANCELLATION;
-    struct tn_mutator *self = pthread_getspecific(heap->attachment);
+    struct tn_mutator *self = tn_key_get(heap->attachment);
     unsigned others = tn_load_relaxed(&heap->gc->world.mutator_count) - (self != NULL);
     if (others) {
         tn_warn("misuse: tn_heap_destroy() while %u other thread%s still attached; the heap stays",

@@ -3,8 +3,8 @@
 #define TN_HEAP_HEAP_H
 
 #include "collector/collector.h"
-#include "collector/service.h"
 #include "object/builtin.h"
+#include "sched/service.h"
 
 struct tn_heap {
     struct tn_list link; /* among the heaps of the process */
@@ -15,7 +15,7 @@ struct tn_heap {
     struct tn_reporter *reporter;
     struct tn_service ticker; /* moves jstat's clock */
     size_t frame_bytes;       /* 0 if each thread is to have its own default */
-    pthread_key_t attachment; /* each thread's struct tn_mutator */
+    tn_thread_key attachment; /* each thread's struct tn_mutator */
     bool has_attachment_key;
     uint64_t attachments; /* ever; atomic */
 

@@ -14,13 +14,13 @@ static struct {
     tn_mutex lock;
     struct tn_list heaps;
     bool watches_forks, has_key;
-    pthread_key_t key; /* a user's value is one of its attachments, or else &process */
+    tn_thread_key key; /* a user's value is one of its attachments, or else &process */
     size_t users;      /* atomic; the lock is taken after it reaches or leaves 0 */
-} process = {.lock = PTHREAD_MUTEX_INITIALIZER, .heaps = {&process.heaps, &process.heaps}};
+} process = {.lock = TN_MUTEX_INITIALIZER, .heaps = {&process.heaps, &process.heaps}};
 
 static struct tn_mutator *any_attachment(void) {
     /* Acquire: pairs with the release in set_up(). */
-    void *value = tn_load_acquire(&process.has_key) ? pthread_getspecific(process.key) : NULL;
+    void *value = tn_load_acquire(&process.has_key) ? tn_key_get(process.key) : NULL;
     return value == &process ? NULL : value;
 }
 
@@ -56,14 +56,14 @@ static bool try_to_dismiss(void) {
 
 static void end_user(void *value) {
     /* Each heap's own destructor has yet to detach it. Then this is called again. */
-    if (value != &process && pthread_setspecific(process.key, value) == 0) return;
+    if (value != &process && tn_key_set(process.key, value)) return;
     if (tn_fetch_sub(&process.users, 1) > 1) return;
     for (unsigned rounds = 0; !try_to_dismiss();) tn_os_back_off(&rounds);
 }
 
 static bool become_user(void) {
-    if (pthread_getspecific(process.key)) return true;
-    if (pthread_setspecific(process.key, &process) != 0) return false;
+    if (tn_key_get(process.key)) return true;
+    if (!tn_key_set(process.key, &process)) return false;
     if (tn_fetch_add(&process.users, 1)) return true;
     lock();
     EACH_HEAP (heap) tn_own_threads_recall(&heap->gc->world.own_threads);
@@ -76,12 +76,12 @@ bool tn_process_add_attachment(struct tn_mutator *m) {
     struct tn_mutator *other = any_attachment();
     tn_list_init(&m->siblings);
     if (other) tn_list_append(&other->siblings, &m->siblings);
-    return other || pthread_setspecific(process.key, m) == 0;
+    return other || tn_key_set(process.key, m);
 }
 
 void tn_process_remove_attachment(struct tn_mutator *m) {
     void *other = TN_CONTAINER_OF(m->siblings.next, struct tn_mutator, siblings);
-    pthread_setspecific(process.key, other == m ? &process : other);
+    tn_key_set(process.key, other == m ? &process : other);
     tn_list_remove(&m->siblings);
 }
 
@@ -90,7 +90,7 @@ void tn_process_remove_attachment(struct tn_mutator *m) {
 static void before_fork(void) {
     lock();
     EACH_HEAP (heap) tn_world_hold(&heap->gc->world);
-    EACH_HEAP (heap) tn_world_await_hold(&heap->gc->world, pthread_getspecific(heap->attachment));
+    EACH_HEAP (heap) tn_world_await_hold(&heap->gc->world, tn_key_get(heap->attachment));
 }
 
 static void after_fork_in_parent(void) {
@@ -101,7 +101,7 @@ static void after_fork_in_parent(void) {
 }
 
 static void after_fork_in_child(void) {
-    process.users = process.has_key && pthread_getspecific(process.key);
+    process.users = process.has_key && tn_key_get(process.key);
     EACH_HEAP (heap) tn_heap_after_fork(heap);
     unlock();
 }
@@ -111,9 +111,9 @@ static void after_fork_in_child(void) {
 static bool set_up(void) {
     if (!process.watches_forks)
         process.watches_forks =
-            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+            tn_os_on_fork(before_fork, after_fork_in_parent, after_fork_in_child);
     /* Release: pairs with the acquire in any_attachment(), which reads the key without the lock. */
-    if (!process.has_key && pthread_key_create(&process.key, end_user) == 0)
+    if (!process.has_key && tn_key_create(&process.key, end_user))
         tn_store_release(&process.has_key, true);
     return process.watches_forks && process.has_key;
 }

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/check.h"
-#include "base/lock.h"
 #include "flags/flags.h"
+#include "os/lock.h"
 #include "report/xlog.h"
 
 static bool check_unified_logs(const struct tn_flags *flags, tn_error *error) {

@@ -18,8 +18,7 @@ bool tn_misuse(struct tn_mutator *m, const char *format, ...) {
 
 bool tn_refuse_caller(struct tn_mutator *m, const char *action) {
     tn_world_check_not_lost(m->world);
-    if (pthread_equal(m->id, pthread_self()))
-        return tn_misuse(m, "%s inside a blocking region", action);
+    if (tn_os_is_own_id(m->id)) return tn_misuse(m, "%s inside a blocking region", action);
     return tn_misuse(m, "%s with the tn_thread of another thread", action);
 }
 

@@ -6,6 +6,7 @@
 #include "base/check.h"
 #include "base/list.h"
 #include "os/stack.h"
+#include "os/thread.h"
 #include "space/memory.h"
 
 #define TN_SATB_ENTRIES 256
@@ -36,7 +37,7 @@ struct tn_mutator {
     bool ignores_fork; /* it did not stop for the last fork, and has not stopped since */
     uint64_t seen_handshake;
 
-    pthread_t id;
+    tn_thread_id id;
     struct tn_list siblings; /* a ring of the thread's attachments, one to each of its heaps */
     bool has_stopped_world;
     int cancel_state; /* from before it stopped the world */
@@ -72,8 +73,7 @@ TN_COLD bool tn_refuse_caller(struct tn_mutator *m, const char *action);
 
 /* Whether the caller is this thread, outside a blocking region. If not, that is a misuse. */
 static inline bool tn_may_use_heap(struct tn_mutator *m, const char *action) {
-    return (pthread_equal(m->id, pthread_self()) && !m->blocking.depth) ||
-           tn_refuse_caller(m, action);
+    return (tn_os_is_own_id(m->id) && !m->blocking.depth) || tn_refuse_caller(m, action);
 }
 
 /* The snapshot-at-the-beginning step: keeps `object` alive for the marking in progress. */

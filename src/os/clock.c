@@ -3,11 +3,15 @@
 #include <sys/resource.h>
 #include <time.h>
 
-uint64_t tn_os_now_ns(void) {
+static uint64_t read_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
+
+uint64_t tn_os_now_ns(void) { return read_ns(CLOCK_MONOTONIC); }
+uint64_t tn_os_calendar_ns(void) { return read_ns(CLOCK_REALTIME); }
+uint64_t tn_os_thread_cpu_ns(void) { return read_ns(CLOCK_THREAD_CPUTIME_ID); }
 
 static uint64_t to_ns(struct timeval time) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;

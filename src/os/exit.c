@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "base/lock.h"
 #include "os/file.h"
+#include "os/lock.h"
 
 #define FLUSH_SECONDS 1
 

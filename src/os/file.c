@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/lock.h"
+#include "os/lock.h"
 
 #define MOST_LINKS 40 /* that the kernel follows */
 

@@ -9,7 +9,7 @@
 #ifndef TN_OS_MEMORY_H
 #define TN_OS_MEMORY_H
 
-#include "base/probe.h"
+#include "os/probe.h"
 
 struct tn_mapping {
     uintptr_t start;

@@ -8,7 +8,7 @@
 #define TN_OS_OWN_THREADS_H
 
 #include "base/list.h"
-#include "base/probe.h"
+#include "os/probe.h"
 #include "os/thread.h"
 
 struct tn_own_threads {

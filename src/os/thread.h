@@ -1,4 +1,4 @@
-/* Starting threads that behave well in someone else's process. */
+/* Telling threads apart, and starting ones that behave well in someone else's process. */
 #ifndef TN_OS_THREAD_H
 #define TN_OS_THREAD_H
 
@@ -6,6 +6,29 @@
 #include <sched.h>
 
 #include "base/compiler.h"
+
+typedef pthread_t tn_thread_id;
+
+static inline tn_thread_id tn_os_own_id(void) { return pthread_self(); }
+static inline bool tn_os_is_own_id(tn_thread_id id) { return pthread_equal(id, pthread_self()); }
+
+/* A key gives each thread a pointer of its own, which starts as NULL. If it is not NULL when the
+ * thread ends, it is passed to `at_exit`. */
+typedef pthread_key_t tn_thread_key;
+
+static inline bool tn_key_create(tn_thread_key *key, void (*at_exit)(void *)) {
+    return pthread_key_create(key, at_exit) == 0;
+}
+static inline void tn_key_delete(tn_thread_key key) { pthread_key_delete(key); }
+static inline void *tn_key_get(tn_thread_key key) { return pthread_getspecific(key); }
+static inline bool tn_key_set(tn_thread_key key, const void *value) {
+    return pthread_setspecific(key, value) == 0;
+}
+
+static inline bool tn_os_on_fork(void (*before)(void), void (*in_parent)(void),
+                                 void (*in_child)(void)) {
+    return pthread_atfork(before, in_parent, in_child) == 0;
+}
 
 struct tn_priority {
     int policy, realtime_level, nice;

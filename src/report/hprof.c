@@ -31,7 +31,6 @@ static void put_value(struct dump *dump, uintptr_t address, tn_kind kind) {
         value = target_of(dump, tn_slot_at((void *)address, kind));
     } else {
         memcpy(&value, (void *)address, tn_kind_bytes(kind));
-        value = le64toh(value);
     }
     tn_hprof_put(&dump->stream, dumped_bytes(kind), value);
 }

@@ -35,7 +35,7 @@ void tn_hprof_begin_item(struct tn_hprof_stream *stream, enum tn_hprof_item tag,
                          size_t bytes) {
     bytes += 1 + TN_HPROF_ID;
     if (stream->segment && bytes <= sizeof stream->buffer - stream->used) {
-        uint32_t length = htobe32((uint32_t)(stream->used - stream->segment + bytes));
+        uint32_t length = __builtin_bswap32((uint32_t)(stream->used - stream->segment + bytes));
         memcpy(stream->buffer + stream->segment - sizeof length, &length, sizeof length);
     } else {
         tn_hprof_begin_record(stream, TN_HPROF_SEGMENT, bytes);

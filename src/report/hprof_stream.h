@@ -4,7 +4,6 @@
 #ifndef TN_REPORT_HPROF_STREAM_H
 #define TN_REPORT_HPROF_STREAM_H
 
-#include <endian.h>
 #include <string.h>
 
 #include "base/compiler.h"
@@ -61,7 +60,7 @@ void tn_hprof_flush(struct tn_hprof_stream *stream);
 /* Puts the low `bytes` of `value`, 1 to 8. */
 static inline void tn_hprof_put(struct tn_hprof_stream *stream, size_t bytes, uint64_t value) {
     if (bytes > sizeof stream->buffer - stream->used) tn_hprof_flush(stream);
-    uint64_t big_endian = htobe64(value << (64 - 8 * bytes));
+    uint64_t big_endian = __builtin_bswap64(value << (64 - 8 * bytes));
     memcpy(stream->buffer + stream->used, &big_endian, bytes);
     stream->used += bytes;
 }

@@ -2,14 +2,12 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/check.h"
-#include "base/lock.h"
 #include "os/host.h"
+#include "os/lock.h"
 #include "report/counters.h"
 #include "report/jdk8.h"
 #include "report/unified.h"
@@ -18,8 +16,8 @@
 #define PAGE_BYTES (64 * TN_KB)
 
 struct tn_reporter {
-    pthread_mutex_t lock; /* guards all that follows */
-    struct tn_page page;  /* has memory only if there is a log */
+    tn_mutex lock;       /* guards all that follows */
+    struct tn_page page; /* has memory only if there is a log */
     bool logs_jdk8;
     struct tn_output jdk8; /* also takes tn_report_line() */
     char *command_line;
@@ -58,14 +56,14 @@ static void begin_locked_report(struct tn_reporter *reporter) {
 }
 
 static void begin_report(struct tn_reporter *reporter) {
-    pthread_mutex_lock(&reporter->lock);
+    tn_lock(&reporter->lock);
     begin_locked_report(reporter);
 }
 
 static void end_report(struct tn_reporter *reporter) {
     tn_restore_cancellation(&reporter->host_cancel_state);
     errno = reporter->host_errno;
-    pthread_mutex_unlock(&reporter->lock);
+    tn_unlock(&reporter->lock);
 }
 
 static void send_page(struct tn_reporter *reporter, struct tn_output *output) {
@@ -99,7 +97,7 @@ static bool open_logs(struct tn_reporter *reporter, const tn_config *config) {
     if (reporter->logs_jdk8 || reporter->unified) {
         reporter->page.text = (struct tn_text){.bytes = malloc(PAGE_BYTES), .capacity = PAGE_BYTES};
         if (!reporter->page.text.bytes) return false;
-        tzset(); /* it allocates, so not during the first report */
+        tn_host_load_time_zone(); /* it allocates, so not during the first report */
     }
     if (!open_jdk8_log(reporter, config)) return false;
     for (struct tn_xlog *log = reporter->unified; log; log = log->next) {
@@ -117,7 +115,6 @@ static void free_reporter(struct tn_reporter *reporter) {
     tn_output_close(&reporter->jdk8);
     free(reporter->command_line);
     free(reporter->page.text.bytes);
-    pthread_mutex_destroy(&reporter->lock);
     free(reporter);
 }
 
@@ -135,7 +132,7 @@ struct tn_reporter *tn_reporter_create(const struct tn_flags *flags, const tn_co
         tn_fail(error, TN_ERROR_SYSTEM, "no memory for a log");
         return NULL;
     }
-    *reporter = (struct tn_reporter){.lock = PTHREAD_MUTEX_INITIALIZER,
+    *reporter = (struct tn_reporter){.lock = TN_MUTEX_INITIALIZER,
                                      .page = {.flags = flags, .monotonic_epoch_ns = epoch_ns}};
     if (!set_up(reporter, config, error)) {
         free_reporter(reporter);
@@ -176,10 +173,10 @@ bool tn_reporter_wants_cpu_time(const struct tn_reporter *reporter) {
 
 void tn_reporter_set_listener(struct tn_reporter *reporter, tn_listener_fn *listener,
                               void *context) {
-    pthread_mutex_lock(&reporter->lock);
+    tn_lock(&reporter->lock);
     reporter->listener = listener;
     reporter->listener_context = context;
-    pthread_mutex_unlock(&reporter->lock);
+    tn_unlock(&reporter->lock);
 }
 
 static tn_event event_of_pause(const struct tn_pause_record *pause) {
@@ -276,7 +273,7 @@ void tn_report_safepoint(struct tn_reporter *reporter,
 
 /* An allocating thread does not wait behind a log: a newer figure will come soon. */
 void tn_report_usage(struct tn_reporter *reporter, const struct tn_usage *usage) {
-    if (!reporter->counters || pthread_mutex_trylock(&reporter->lock) != 0) return;
+    if (!reporter->counters || !tn_try_lock(&reporter->lock)) return;
     begin_locked_report(reporter);
     tn_counters_usage(reporter->counters, usage, now_ns(reporter));
     end_report(reporter);
@@ -297,7 +294,7 @@ void tn_report_line(struct tn_reporter *reporter, const char *format, ...) {
 }
 
 void tn_reporter_after_fork_lazily(struct tn_reporter *reporter) {
-    pthread_mutex_init(&reporter->lock, NULL);
+    tn_mutex_init(&reporter->lock);
     reporter->page.text.length = 0;
     reporter->has_parents_files = true;
 }

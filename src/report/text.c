@@ -1,21 +1,13 @@
 #include "report/text.h"
 
-#include <locale.h>
-#include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "os/host.h"
 
 void tn_text_add_list(struct tn_text *text, const char *format, va_list arguments) {
-    /* The C locale is a constant of the C library: asking for it allocates nothing. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t host = uselocale(plain);
     size_t room = text->capacity - text->length;
-    int wanted = vsnprintf(text->bytes + text->length, room, format, arguments);
+    int wanted = tn_host_format(text->bytes + text->length, room, format, arguments);
     if (wanted > 0) text->length += tn_min((size_t)wanted, room - 1);
-    uselocale(host);
-    freelocale(plain);
 }
 
 void tn_text_add(struct tn_text *text, const char *format, ...) {
@@ -33,15 +25,12 @@ void tn_text_add_date(struct tn_text *text, uint64_t calendar_ns, enum tn_date_s
         [TN_DATE_FILE_NAME] = "_-",
     };
     const char *between = separators[style];
-    time_t seconds = (time_t)(calendar_ns / 1000000000);
-    struct tm t = {0};
-    (style == TN_DATE_UTC ? gmtime_r : localtime_r)(&seconds, &t);
-    tn_text_add(text, "%04d-%02d-%02d%c%02d%c%02d%c%02d", t.tm_year + 1900, t.tm_mon + 1, t.tm_mday,
-                between[0], t.tm_hour, between[1], t.tm_min, between[1], t.tm_sec);
+    struct tn_host_date t = tn_host_date(calendar_ns, style == TN_DATE_UTC);
+    tn_text_add(text, "%04d-%02d-%02d%c%02d%c%02d%c%02d", t.year, t.month, t.day, between[0],
+                t.hour, between[1], t.minute, between[1], t.second);
     if (style != TN_DATE_LOCAL && style != TN_DATE_UTC) return;
-    long minutes_east = t.tm_gmtoff / 60;
     tn_text_add(text, ".%03d%+05ld", (int)(calendar_ns / TN_NS_PER_MS % 1000),
-                minutes_east / 60 * 100 + minutes_east % 60);
+                t.minutes_east / 60 * 100 + t.minutes_east % 60);
 }
 
 static bool skip(const char **at, const char *prefix) {

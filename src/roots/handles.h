@@ -3,7 +3,7 @@
 #ifndef TN_ROOTS_HANDLES_H
 #define TN_ROOTS_HANDLES_H
 
-#include "base/lock.h"
+#include "os/lock.h"
 #include "space/memory.h"
 
 #define TN_HANDLE_BLOCK_BYTES (4 * TN_KB)

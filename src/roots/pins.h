@@ -2,8 +2,8 @@
 #ifndef TN_ROOTS_PINS_H
 #define TN_ROOTS_PINS_H
 
-#include "base/probe.h"
 #include "object/header.h"
+#include "os/probe.h"
 
 struct tn_pin {
     tn_ref object; /* 0 in an empty entry */

@@ -202,7 +202,7 @@ void tn_compactor_move(struct tn_compactor *c, struct tn_workers *pool, unsigned
         tn_cards_clear(c->memory->cards, used);
     }
     c->claim = 0;
-    tn_workers_run(pool, workers, run_moves, c);
+    tn_workers_run(pool, "move", workers, run_moves, c);
     rebuild_spaces(c);
     tn_os_release(&c->plan_with_pins);
 }

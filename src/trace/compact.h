@@ -10,8 +10,8 @@
 #define TN_TRACE_COMPACT_H
 
 #include "roots/roots.h"
+#include "sched/workers.h"
 #include "space/space.h"
-#include "trace/workers.h"
 
 /* Objects slide towards the first area added, and within an area towards its start. */
 struct tn_area {

@@ -226,5 +226,5 @@ void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned
     for (size_t index = 0; index < c->area_count; index++) plan_area(&p, index);
     while (next_free_extent(&p)) continue;
     c->claim = 0;
-    tn_workers_run(pool, workers, fill_forwarding_table, c);
+    tn_workers_run(pool, "forward", workers, fill_forwarding_table, c);
 }

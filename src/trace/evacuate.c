@@ -86,7 +86,7 @@ static void copy_and_steal(void *context, unsigned job) {
 static void trace_all(struct tn_evacuator *e) {
     for (unsigned workers = 0; workers != e->workers; e->walks_roots = false) {
         workers = e->workers;
-        tn_workers_run(e->pool, workers, copy_and_steal, e);
+        tn_workers_run(e->pool, "copy", workers, copy_and_steal, e);
     }
 }
 
@@ -196,7 +196,7 @@ static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) 
 void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *record) {
     if (!e->dynamic_workers || e->last_work >= WORK_WORTH_SHARING) e->workers = e->pool->size;
     record->parallel.start_ns = now_ns(e);
-    tn_workers_run(e->pool, e->workers, scan_cards, e);
+    tn_workers_run(e->pool, "scan cards", e->workers, scan_cards, e);
     e->cards_ns = now_ns(e) - record->parallel.start_ns;
     trace_all(e);
     record->parallel.end_ns = now_ns(e);

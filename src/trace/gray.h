@@ -4,7 +4,7 @@
 #ifndef TN_TRACE_GRAY_H
 #define TN_TRACE_GRAY_H
 
-#include "base/lock.h"
+#include "os/lock.h"
 #include "space/memory.h"
 
 #define TN_GRAY_MAX_LEVELS 8

@@ -261,7 +261,7 @@ static void seed_only(void *context, unsigned job) {
 void tn_marker_seed(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
     marker->seed = seed;
     marker->seed_context = context;
-    tn_workers_run(marker->pool, marker->max_jobs, seed_only, marker);
+    tn_workers_run(marker->pool, "seed", marker->max_jobs, seed_only, marker);
 }
 
 bool tn_marker_run(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
@@ -271,7 +271,7 @@ bool tn_marker_run(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
     gather_from_unused_workers(marker);
     /* While it waits for the other workers, the caller must not hold up a pause. */
     if (marker->aborted) tn_world_leave(marker->world, NULL);
-    tn_workers_run(marker->pool, marker->jobs, mark_and_steal, marker);
+    tn_workers_run(marker->pool, "mark", marker->jobs, mark_and_steal, marker);
     if (marker->aborted) tn_world_join(marker->world, NULL);
     return !is_aborted(marker);
 }

@@ -106,8 +106,9 @@ static bool process_kind(struct processing *p, enum tn_weakness weakness) {
     size_t count = take_count(tracer, weakness);
     p->record->discovered[weakness] += count;
     struct sweep sweep = {tracer, weakness, 0};
-    tn_workers_run(p->plan->pool, tn_clamp(count / REFERENCES_PER_WORKER, 1, p->plan->workers),
-                   sweep_lists, &sweep);
+    tn_workers_run(p->plan->pool, "references",
+                   tn_clamp(count / REFERENCES_PER_WORKER, 1, p->plan->workers), sweep_lists,
+                   &sweep);
     bool revived = false;
     for (unsigned i = 0; i < tracer->worker_count; i++) {
         for (struct tn_weak *weak; (weak = tn_weak_pop(&tracer->discovered[i].to_enqueue));) {

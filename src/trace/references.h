@@ -12,7 +12,7 @@
 
 #include "object/builtin.h"
 #include "roots/roots.h"
-#include "trace/workers.h"
+#include "sched/workers.h"
 
 /* One worker's lists, linked through `discovered`. The last element points at itself. */
 struct tn_discovered {

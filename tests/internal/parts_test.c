@@ -42,7 +42,7 @@ static void each_task_runs_exactly_once(struct fixture *f) {
         forest.size = round % 2 ? round / 2 % 4 : TASKS - 1;
         tn_tasks_reset(&forest.tasks);
         if (forest.size) assert_true(tn_stack_push(&forest.stacks[round % WORKERS], 1));
-        tn_workers_run(&gc->workers, WORKERS, work, &forest);
+        tn_workers_run(&gc->workers, "test", WORKERS, work, &forest);
         for (size_t task = 1; task < TASKS; task++) {
             assert_int_equal(forest.runs[task], task <= forest.size);
             forest.runs[task] = 0;

@@ -4,7 +4,7 @@
 #ifndef TN_COLLECTOR_G1_KEY_SET_H
 #define TN_COLLECTOR_G1_KEY_SET_H
 
-#include "base/probe.h"
+#include "os/probe.h"
 
 struct tn_key_set {
     uint32_t *entries; /* (key >> shift) + 1, or 0; open addressing, at most half full */

@@ -112,7 +112,7 @@ bool tn_g1_rebuild(struct tn_g1 *g1) {
     if (!choose_candidates(g1)) return false;
     g1->rebuild_claim = 0;
     tn_world_leave(&g1->gc.world, NULL);
-    tn_workers_run(&g1->cycle.workers, g1->cycle.workers.size, rebuild_regions, g1);
+    tn_workers_run(&g1->cycle.workers, "rebuild", g1->cycle.workers.size, rebuild_regions, g1);
     tn_world_join(&g1->gc.world, NULL);
     return !g1->cycle.aborted;
 }

@@ -1,4 +1,4 @@
-#include "base/probe.h"
+#include "os/probe.h"
 
 #include <stdlib.h>
 #include <string.h>

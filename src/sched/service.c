@@ -1,4 +1,4 @@
-#include "collector/service.h"
+#include "sched/service.h"
 
 #include "os/clock.h"
 

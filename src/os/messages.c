@@ -1,3 +1,4 @@
+/* The messages of base/check.h, which need the system to be printed. */
 #include "base/check.h"
 
 #include <errno.h>

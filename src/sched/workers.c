@@ -1,8 +1,9 @@
-#include "trace/workers.h"
+#include "sched/workers.h"
 
 #include <stdlib.h>
 
 #include "base/check.h"
+#include "os/clock.h"
 
 /* A pause is several runs in a row; spinning this long bridges the gaps between them. */
 #define SPIN_ROUNDS 128
@@ -11,7 +12,9 @@ static void run_jobs_locked(struct tn_workers *pool) {
     while (pool->begun < pool->jobs) {
         unsigned job = pool->begun++;
         tn_unlock(&pool->lock);
+        uint64_t start_ns = pool->ledger.clock_ns();
         pool->run(pool->context, job);
+        pool->ledger.busy_ns[job] += pool->ledger.clock_ns() - start_ns;
         tn_lock(&pool->lock);
         if (tn_fetch_sub(&pool->unfinished, 1) == 1) tn_wake_all(&pool->work_done);
     }
@@ -37,8 +40,10 @@ static void serve(struct tn_own_thread *thread) {
 
 bool tn_workers_init(struct tn_workers *pool, struct tn_own_threads *group, const char *name,
                      unsigned size) {
-    *pool = (struct tn_workers){.size = size};
+    *pool = (struct tn_workers){.size = size, .ledger.clock_ns = tn_os_now_ns};
     tn_workers_after_fork(pool);
+    pool->ledger.busy_ns = tn_calloc(group->probes, size, sizeof *pool->ledger.busy_ns);
+    if (!pool->ledger.busy_ns) return false;
     pool->threads = tn_calloc(group->probes, size, sizeof *pool->threads);
     for (unsigned i = 1; pool->threads && i < size; i++) {
         pool->threads[i] = (struct tn_own_thread){.name = name,
@@ -59,6 +64,7 @@ void tn_workers_after_fork(struct tn_workers *pool) {
 }
 
 void tn_workers_destroy(struct tn_workers *pool) {
+    free(pool->ledger.busy_ns);
     if (!pool->threads) return;
     tn_lock(&pool->lock);
     pool->quit = true;
@@ -68,12 +74,7 @@ void tn_workers_destroy(struct tn_workers *pool) {
     free(pool->threads);
 }
 
-void tn_workers_run(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void *context) {
-    TN_CHECK(jobs >= 1 && jobs <= pool->size);
-    if (jobs == 1) {
-        run(context, 0);
-        return;
-    }
+static void run_together(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void *context) {
     tn_lock(&pool->lock);
     for (unsigned i = 1; i < jobs && tn_own_thread_start_locked(&pool->threads[i]);) i++;
     pool->run = run;
@@ -82,7 +83,7 @@ void tn_workers_run(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void
     pool->begun = 0;
     tn_store_relaxed(&pool->unfinished, jobs);
     tn_fetch_add(&pool->runs, 1);
-    for (unsigned i = 1; i < jobs; i++) pthread_cond_signal(&pool->work_posted);
+    for (unsigned i = 1; i < jobs; i++) tn_wake_one(&pool->work_posted);
     run_jobs_locked(pool);
     tn_unlock(&pool->lock);
 
@@ -91,4 +92,17 @@ void tn_workers_run(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void
     tn_lock(&pool->lock);
     while (pool->unfinished) tn_wait(&pool->work_done, &pool->lock);
     tn_unlock(&pool->lock);
+}
+
+uint64_t tn_workers_run(struct tn_workers *pool, const char *name, unsigned jobs, tn_job_fn *run,
+                        void *context) {
+    TN_CHECK(jobs >= 1 && jobs <= pool->size);
+    uint64_t start_ns = tn_os_now_ns();
+    if (jobs == 1)
+        run(context, 0);
+    else
+        run_together(pool, jobs, run, context);
+    uint64_t ns = tn_os_now_ns() - start_ns;
+    tn_ledger_add(&pool->ledger, name, ns, jobs > 1);
+    return ns;
 }

@@ -1,10 +1,11 @@
 /* A pool of threads that run numbered jobs. The caller is a worker too, and runs any job that no
  * other has begun, so it never waits for a thread to wake, or needs one to exist. Threads start
- * when they are first wanted. */
-#ifndef TN_TRACE_WORKERS_H
-#define TN_TRACE_WORKERS_H
+ * when they are first wanted. Most work is better put as a phase: see phase.h. */
+#ifndef TN_SCHED_WORKERS_H
+#define TN_SCHED_WORKERS_H
 
 #include "os/own_threads.h"
+#include "sched/ledger.h"
 
 typedef void tn_job_fn(void *context, unsigned job);
 
@@ -20,6 +21,8 @@ struct tn_workers {
     unsigned unfinished; /* this and the next are also read without the lock, to spin on */
     uint64_t runs;
     bool quit;
+
+    struct tn_ledger ledger;
 };
 
 bool tn_workers_init(struct tn_workers *pool, struct tn_own_threads *group, const char *name,
@@ -29,7 +32,9 @@ void tn_workers_destroy(struct tn_workers *pool);
 void tn_workers_after_fork(struct tn_workers *pool);
 
 /* Runs jobs 0 to `jobs` - 1, at most the pool's size, and returns when all have ended. They may
- * run one after another, so none may wait for another to begin. */
-void tn_workers_run(struct tn_workers *pool, unsigned jobs, tn_job_fn *run, void *context);
+ * run one after another, so none may wait for another to begin. Returns the time that it took,
+ * which the ledger also has under `name`, a literal. */
+uint64_t tn_workers_run(struct tn_workers *pool, const char *name, unsigned jobs, tn_job_fn *run,
+                        void *context);
 
 #endif

@@ -1,7 +1,7 @@
 /* A thread of the collector's own that sleeps until it is signalled. It starts when first needed.
  */
-#ifndef TN_COLLECTOR_SERVICE_H
-#define TN_COLLECTOR_SERVICE_H
+#ifndef TN_SCHED_SERVICE_H
+#define TN_SCHED_SERVICE_H
 
 #include "mutator/world.h"
 

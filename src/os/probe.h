@@ -1,9 +1,9 @@
 /* Fault points and breakpoints: what lets a test make a rare path or a race happen on purpose. */
-#ifndef TN_BASE_PROBE_H
-#define TN_BASE_PROBE_H
+#ifndef TN_OS_PROBE_H
+#define TN_OS_PROBE_H
 
 #include "base/atomic.h"
-#include "base/lock.h"
+#include "os/lock.h"
 
 enum tn_fault {
     TN_FAULT_MALLOC, /* also a reservation of address space */
