@@ -111,6 +111,6 @@ void tn_history_note_idle(struct tn_history *h) {
 }
 
 double tn_history_growth_rate(const struct tn_history *h) {
-    if (h->now_ns <= h->marked_ns) return h->growth_rate;
-    return tn_fmax(h->growth_rate, (double)h->grown_bytes / (double)(h->now_ns - h->marked_ns));
+    double since_ns = tn_fmax((double)tn_saturating_sub(h->now_ns, h->marked_ns), RATE_DELAY_NS);
+    return tn_fmax(h->growth_rate, (double)h->grown_bytes / since_ns);
 }

@@ -105,7 +105,7 @@ static size_t size_young(const struct needs *n, size_t headroom, size_t last) {
     /* Each doubling is measured before the next. */
     young = tn_min(young, tn_max(2 * last, TN_FIRST_YOUNG_BYTES));
     bool is_affordable = last <= tn_max(young + young / 2, headroom - headroom / 4);
-    bool is_noise = young < last + last / 2 && young > last / 2 + last / 8 && is_affordable;
+    bool is_noise = young < last + last / 2 && young > last / 2 && is_affordable;
     young = tn_min(is_noise ? last : young, young_within_goal(n));
     return tn_max(tn_align_down(young, YOUNG_STEP), YOUNG_STEP);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "support/objects.h"
 #include "support/process.h"
@@ -106,7 +107,115 @@ static void huge_pages_are_asked_for_unless_turned_off(struct fixture *f) {
     assert_false(heap_wants_huge_pages(f, "-XX:-UseTransparentHugePages"));
 }
 
-SUITE(TEST(memory_is_touched_only_when_used_or_asked_for),
+#define FOLLOW "-XX:+FollowLiveData -Xmx6g "
+
+static void only_what_is_in_use_is_writable(struct fixture *f) {
+    baseline();
+    size_t before = writable_bytes(), reserved = virtual_bytes();
+    tn_thread *t = start_with(f, FOLLOW, (tn_config){.frame_bytes = MB});
+    assert_in_range(writable_bytes(), 0, before + 48 * MB);
+    assert_in_range(virtual_bytes(), 0, reserved + (size_t)10 * 1024 * MB);
+    new_ballast(f, t, 128 * MB);
+    assert_true(writable_bytes() > before + 128 * MB);
+    tn_collect(t, TN_COLLECT_FULL);
+    assert_in_range(writable_bytes(), 0, before + 64 * MB);
+}
+
+static void a_garbage_loop_stays_small(struct fixture *f) {
+    size_t before = baseline();
+    churn(f, start(f, FOLLOW), 256 * MB);
+    assert_in_range(resident_bytes(), 0, before + 16 * MB);
+}
+
+static void one_full_collection_returns_what_was_dropped(struct fixture *f) {
+    size_t before = baseline();
+    start(f, FOLLOW);
+    grow_and_drop(f, before);
+    tn_collect(f->t, TN_COLLECT_FULL);
+    assert_in_range(resident_bytes(), 0, before + 16 * MB);
+}
+
+static long thread_switches(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* The nap itself is one switch. */
+static bool sleeps_through(tn_thread *t, unsigned milliseconds) {
+    long before = thread_switches();
+    nap(t, milliseconds);
+    return thread_switches() <= before + 1;
+}
+
+/* What is kept lies above what is dropped, so CMS cannot shrink old. */
+static void an_idle_program_shrinks_and_then_sleeps(struct fixture *f) {
+    size_t before = baseline();
+    tn_thread *t = start(f, FOLLOW);
+    TN_FRAME(t, r, vector *dropped, *kept;);
+    r->dropped = new_ballast(f, t, 128 * MB);
+    tn_collect(t, TN_COLLECT_FULL);
+    r->kept = new_ballast(f, t, 24 * MB);
+    r->dropped = NULL;
+    AWAIT(t, resident_bytes() < before + 64 * MB);
+    bool sleeps = false;
+    for (int tries = 0; tries < 5 && !sleeps; tries++) sleeps = sleeps_through(t, 2100);
+    assert_true(sleeps);
+}
+
+static void *attach_and_measure(void *heap) {
+    tn_thread *t = tn_attach(heap, "small stack");
+    REQUIRE(t);
+    size_t room = tn_frame_room(t, TN_POINTER);
+    tn_detach(t);
+    return (void *)room;
+}
+
+static void frames_follow_the_stack_but_in_the_main_thread(struct fixture *f) {
+    baseline();
+    assert_int_equal(tn_frame_room(start(f, ""), TN_VALUE), 64 * MB);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 2 * MB);
+    pthread_t thread;
+    void *room;
+    REQUIRE(!pthread_create(&thread, &attributes, attach_and_measure, f->heap) &&
+            !pthread_join(thread, &room));
+    pthread_attr_destroy(&attributes);
+    assert_in_range((size_t)room, MB, 8 * MB); /* the C library may reuse a larger stack */
+}
+
+static void fill_a_default_heap_under(struct fixture *f, int resource, size_t in_use) {
+    size_t limit = in_use + 384 * MB;
+    REQUIRE(!setrlimit(resource, &(struct rlimit){limit, limit}));
+    f->heap = tn_heap_create_with(
+        &(tn_config){sizeof(tn_config), collector_flags(f->collector), .ignore_environment = true},
+        NULL);
+    REQUIRE(f->heap && (f->t = tn_attach(f->heap, "test")));
+    define_test_types(f);
+    size_t most = stats_of(f->t).max_capacity;
+    REQUIRE(most >= 96 * MB && new_ballast(f, f->t, most / 8 * 7));
+}
+
+static void fill_under_ulimit_v(struct fixture *f) {
+    fill_a_default_heap_under(f, RLIMIT_AS, virtual_bytes());
+}
+static void fill_under_ulimit_d(struct fixture *f) {
+    fill_a_default_heap_under(f, RLIMIT_DATA, writable_bytes());
+}
+
+static void default_sizes_fit_the_limits_of_the_process(struct fixture *f) {
+    baseline();
+    pass_in_child(f, fill_under_ulimit_v);
+    pass_in_child(f, fill_under_ulimit_d);
+}
+
+SUITE(TEST(only_what_is_in_use_is_writable), TEST(a_garbage_loop_stays_small),
+      TEST(one_full_collection_returns_what_was_dropped),
+      TEST_ON(PARALLEL | CMS | G1, an_idle_program_shrinks_and_then_sleeps),
+      TEST_ON(SERIAL, frames_follow_the_stack_but_in_the_main_thread),
+      TEST(default_sizes_fit_the_limits_of_the_process),
+      TEST(memory_is_touched_only_when_used_or_asked_for),
       TEST_ON(SERIAL | CMS | G1, a_shrinking_heap_returns_its_pages),
       TEST_ON(G1, an_idle_program_gives_memory_back),
       TEST_ON(G1, releasing_regions_adds_no_mappings),

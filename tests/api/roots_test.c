@@ -168,7 +168,23 @@ static void young_pauses_do_not_read_a_million_old_code_roots(struct fixture *f)
     munmap(slots, size);
 }
 
-SUITE(TEST(a_frame_is_a_root_until_its_scope_ends),
+/* A compaction parks roots at addresses that it takes to be nobody's. */
+static void a_root_that_points_outside_the_heap_is_left_alone(struct fixture *f) {
+    enum { FOREIGN = 64 };
+    tn_thread *t = start(f, "");
+    TN_FRAME(t, r, node *list; void *foreign[FOREIGN];);
+    churn(f, t, MB);
+    r->list = new_list(f, t, 100);
+    for (size_t i = 0; i < FOREIGN; i++)
+        r->foreign[i] = (void *)(((uintptr_t)1 << 47) + i * 8 * MB);
+    tn_collect(t, TN_COLLECT_FULL);
+    for (size_t i = 0; i < FOREIGN; i++)
+        assert_int_equal((uintptr_t)r->foreign[i], ((uintptr_t)1 << 47) + i * 8 * MB);
+    assert_true(is_list(r->list, 100));
+}
+
+SUITE(TEST(a_root_that_points_outside_the_heap_is_left_alone),
+      TEST(a_frame_is_a_root_until_its_scope_ends),
       TEST(longjmp_leaves_frames_that_are_safe_until_unwound),
       TEST(running_out_of_frames_aborts_with_a_message),
       TEST(many_handles_keep_their_objects_and_kinds), TEST(a_slot_may_be_registered_many_times),

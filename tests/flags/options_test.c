@@ -253,6 +253,33 @@ TEST(flags_are_printed_on_request) {
     free(text);
 }
 
+TEST(sizing_follows_live_data_unless_hotspots_is_asked_for) {
+    ASSERT_FLAG("-Xmx4g", InitialHeapSize, 8 * TN_MB);
+    ASSERT_FLAG("-Xms1g -Xmx4g", FollowLiveData, true);
+    ASSERT_FLAG("-Xms1g -Xmx4g", MinHeapSize, TN_GB);
+    ASSERT_FLAG("-XX:MinHeapSize=1g -Xmx4g", InitialHeapSize, TN_GB);
+    ASSERT_FLAG("-Xms4g -Xmx4g", FollowLiveData, false);
+    ASSERT_FLAG("-Xmaxf0.8", FollowLiveData, false);
+    ASSERT_FLAG("-XX:GCTimeRatio=4", FollowLiveData, false);
+    ASSERT_FLAG("-XX:+UseParallelGC -XX:+UseAdaptiveSizePolicy", FollowLiveData, false);
+    ASSERT_FLAG("", G1UseAdaptiveIHOP, true);
+    ASSERT_FLAG("-XX:InitiatingHeapOccupancyPercent=30", G1UseAdaptiveIHOP, false);
+    assert_warning("-XX:+FollowLiveData -XX:GCTimeRatio=4", "GCTimeRatio has no effect");
+    assert_warning("-Xms1g -Xmx1g -XX:SoftMaxHeapSize=512m", "in a heap of a fixed size");
+    assert_refused("-Xms1g -XX:MinHeapSize=2g", "MinHeapSize");
+    assert_refused("-Xmx1g -XX:SoftMaxHeapSize=2g", "SoftMaxHeapSize");
+}
+
+TEST(a_given_share_of_memory_is_capped_only_for_compressed_references) {
+    const char *options = "-XX:MaxRAM=64g -XX:MaxRAMPercentage=75";
+    ASSERT_FLAG(options, MaxHeapSize, 48 * TN_GB);
+    ASSERT_FLAG(options, UseCompressedOops, false);
+    tn_flags *flags = tn_flags_resolve(
+        &(tn_config){sizeof(tn_config), options, .compressed_references = true}, NULL);
+    assert_in_range(flags->MaxHeapSize, 29 * TN_GB, 30 * TN_GB);
+    tn_flags_free(flags);
+}
+
 int main(void) {
 #define CASE(test) cmocka_unit_test_setup(test, clear_environment)
     const struct CMUnitTest tests[] = {
@@ -266,6 +293,8 @@ int main(void) {
         CASE(every_flag_warns_exactly_where_the_table_gives_it_no_effect),
         CASE(a_newer_jvms_command_line_runs),
         CASE(a_missing_collector_is_refused_with_advice),
+        CASE(sizing_follows_live_data_unless_hotspots_is_asked_for),
+        CASE(a_given_share_of_memory_is_capped_only_for_compressed_references),
         CASE(a_given_thread_count_binds),
         CASE(log_options_are_kept_whole),
         CASE(a_flag_tells_its_origin),

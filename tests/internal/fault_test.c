@@ -123,6 +123,31 @@ static void attaching_fails_and_then_works(struct fixture *f) {
     assert_int_equal(f->heap->gc->world.mutator_count, 1);
 }
 
-SUITE(TEST(faults_that_come_once_are_survived), TEST(faults_that_stay_are_survived),
-      TEST(a_copy_fails_while_finalizable_objects_are_revived),
+/* The plan for so many pins needs memory. Without it, what lies between them must still survive,
+ * and the garbage elsewhere must still go. */
+static void a_compaction_with_many_pins_needs_no_memory(struct fixture *f) {
+    enum { PINS = 2000 };
+    tn_thread *t = start(f, VERIFY);
+    TN_FRAME(t, r, vector *pinned, *dropped; node *list;);
+    r->pinned = new_vector(f, t, PINS);
+    for (size_t i = 0; i < PINS; i++) {
+        TN_SET(t, r->pinned, items[i], new_list(f, t, 20));
+        assert_true(tn_pin(t, r->pinned->items[i]));
+    }
+    r->dropped = new_ballast(f, t, 8 * MB);
+    r->list = new_list(f, t, 1000);
+    const void *first = r->pinned->items[0], *last = r->pinned->items[PINS - 1];
+    r->dropped = NULL;
+    arm(f, TN_FAULT_MALLOC, 1, true);
+    tn_collect(t, TN_COLLECT_FULL);
+    assert_true(fired(f, TN_FAULT_MALLOC));
+    arm(f, TN_FAULT_MALLOC, 0, false);
+    assert_in_range(stats_of(t).used, 0, 6 * MB);
+    assert_true(first == r->pinned->items[0] && last == r->pinned->items[PINS - 1]);
+    for (size_t i = 0; i < PINS; i++) assert_true(is_list(r->pinned->items[i], 20));
+    assert_true(is_list(r->list, 1000));
+}
+
+SUITE(TEST(a_compaction_with_many_pins_needs_no_memory), TEST(faults_that_come_once_are_survived),
+      TEST(faults_that_stay_are_survived), TEST(a_copy_fails_while_finalizable_objects_are_revived),
       TEST(calls_that_need_memory_fail_and_then_work), TEST(attaching_fails_and_then_works))

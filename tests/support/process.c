@@ -70,5 +70,6 @@ static size_t sum_lines(const char *path, const char *key) {
 
 size_t resident_bytes(void) { return sum_lines("/proc/self/status", "VmRSS:") * KB; }
 size_t virtual_bytes(void) { return sum_lines("/proc/self/status", "VmSize:") * KB; }
+size_t writable_bytes(void) { return sum_lines("/proc/self/status", "VmData:") * KB; }
 size_t mapping_count(void) { return sum_lines("/proc/self/maps", NULL); }
 size_t thread_count(void) { return sum_lines("/proc/self/status", "Threads:"); }

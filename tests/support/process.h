@@ -23,6 +23,7 @@ struct outcome wait_for_child(pid_t child);
 
 size_t resident_bytes(void);
 size_t virtual_bytes(void);
+size_t writable_bytes(void); /* what strict overcommit would charge */
 size_t mapping_count(void);
 size_t thread_count(void);
 
