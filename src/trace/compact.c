@@ -166,7 +166,9 @@ static void run_move(const struct tn_compactor *c, const struct update *update,
 
 static bool needs_cards(const struct tn_compactor *c) {
     for (const struct tn_area *area = c->areas; area < c->areas + c->area_count; area++)
-        if (area->planned_bytes && tn_attributes_at(c->memory, area->start)) return true;
+        if (area->planned_bytes &&
+            tn_attributes_at(c->memory, area->whole_to ? area->whole_to : area->start))
+            return true;
     return false;
 }
 

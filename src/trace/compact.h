@@ -17,7 +17,8 @@
 struct tn_area {
     struct tn_space *space;
     uintptr_t start, top, end; /* objects lie below `top`; `start` and `end` are those of cards */
-    bool stays;                /* a humongous object: it only has its references updated */
+    bool stays;                /* a humongous object: nothing slides into or out of it */
+    uintptr_t whole_to;        /* unless 0, it goes here once all earlier areas have moved */
     bool has_pinned;           /* this and the next come from the plan */
     size_t planned_bytes;      /* what will be in it */
 };
@@ -42,12 +43,13 @@ void tn_compactor_destroy(struct tn_compactor *c);
  * recorded offsets. */
 void tn_compactor_begin(struct tn_compactor *c);
 void tn_compactor_pin(struct tn_compactor *c, tn_ref object);
-/* Whether the object's unit holds a pinned one. */
-bool tn_compactor_is_pinned(const struct tn_compactor *c, tn_ref object);
+/* Whether a pinned object starts in a range of whole cards. */
+bool tn_compactor_has_pinned(const struct tn_compactor *c, struct tn_extent range);
 void tn_compactor_add(struct tn_compactor *c, struct tn_area area);
 
 static inline struct tn_area tn_area_of(struct tn_space *space) {
-    return (struct tn_area){space, space->bottom, space->top, space->end, false, false, 0};
+    return (struct tn_area){
+        .space = space, .start = space->bottom, .top = space->top, .end = space->end};
 }
 
 void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned workers);

@@ -68,10 +68,6 @@ void tn_compactor_pin(struct tn_compactor *c, tn_ref object) {
     c->pinned_cards[card / 64] |= tn_bit(card);
 }
 
-bool tn_compactor_is_pinned(const struct tn_compactor *c, tn_ref object) {
-    return tn_bits_test(c->pinned_cards, card_index(c, object));
-}
-
 void tn_compactor_add(struct tn_compactor *c, struct tn_area area) {
     TN_CHECK(c->area_count < c->max_areas);
     c->areas[c->area_count++] = area;
@@ -170,6 +166,19 @@ static uintptr_t next_pinned_card(const struct tn_compactor *c, uintptr_t start,
     return c->memory->model.start + (card << TN_CARD_SHIFT);
 }
 
+bool tn_compactor_has_pinned(const struct tn_compactor *c, struct tn_extent range) {
+    return next_pinned_card(c, range.start, range.end) < range.end;
+}
+
+static void plan_whole_move(struct tn_compactor *c, size_t index) {
+    struct tn_area *area = &c->areas[index];
+    struct tn_move move = {
+        .from.start = area->start, .to = area->whole_to, .area = index, .waits_for = c->move_count};
+    cut_move(c, &move, area->start + TN_CARD_BYTES);
+    area->planned_bytes = move.bytes;
+    c->moves[c->move_count++] = move;
+}
+
 static void plan_area(struct planner *p, size_t index) {
     struct tn_compactor *c = p->c;
     struct tn_area *area = &c->areas[index];
@@ -223,7 +232,12 @@ static bool make_room_for_plan(struct tn_compactor *c) {
 
 void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned workers) {
     struct planner p = {.c = c, .is_coarse = !make_room_for_plan(c), .top = c->areas[0].start};
-    for (size_t index = 0; index < c->area_count; index++) plan_area(&p, index);
+    for (size_t index = 0; index < c->area_count; index++) {
+        if (c->areas[index].whole_to)
+            plan_whole_move(c, index);
+        else
+            plan_area(&p, index);
+    }
     while (next_free_extent(&p)) continue;
     c->claim = 0;
     tn_workers_run(pool, "forward", workers, fill_forwarding_table, c);

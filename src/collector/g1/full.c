@@ -1,4 +1,5 @@
-/* G1's full collection: all regions but humongous ones are compacted, on all workers. */
+/* G1's full collection: all regions are compacted, on all workers. Humongous objects stay where
+ * they are, unless they stand in the way of another. */
 #include "collector/g1/g1.h"
 
 static void free_dead_humongous(struct tn_g1 *g1) {
@@ -9,28 +10,94 @@ static void free_dead_humongous(struct tn_g1 *g1) {
     }
 }
 
-static void add_area(struct tn_g1 *g1, struct tn_region *region) {
+static struct tn_area area_of(const struct tn_g1 *g1, struct tn_region *region) {
     struct tn_area area = tn_area_of(&region->space);
     if (region->state == TN_REGION_HUMONGOUS) {
         area.stays = true;
         area.top = tn_region_occupied(g1, region).end;
         area.end = tn_align_up(area.top, g1->region_bytes);
     }
-    tn_compactor_add(&g1->gc.compactor, area);
+    return area;
 }
 
 /* For FullGCALot the free regions come first, so that every object moves. */
 static void add_areas(struct tn_g1 *g1) {
+    struct tn_compactor *compactor = &g1->gc.compactor;
     bool free_first = g1->gc.flags->FullGCALot;
     TN_EACH_REGION (region, g1) {
-        if (free_first && region->state == TN_REGION_FREE) add_area(g1, region);
+        if (free_first && region->state == TN_REGION_FREE)
+            tn_compactor_add(compactor, area_of(g1, region));
     }
+    TN_EACH_REGION (region, g1) {
+        if (region->state != TN_REGION_UNCOMMITTED && region->state != TN_REGION_CONTINUATION &&
+            !(free_first && region->state == TN_REGION_FREE))
+            tn_compactor_add(compactor, area_of(g1, region));
+    }
+}
+
+/* ---- Defragmenting. The longest run of regions without a pin is emptied as far as the rest of the
+ * heap allows: regions are filled from its end on, wrapping round at the top of the heap. ---- */
+
+static bool is_pinned(const struct tn_g1 *g1, const struct tn_region *region) {
+    if (region->humongous) region = tn_region_at(g1, region->humongous);
+    return tn_compactor_has_pinned(&g1->gc.compactor,
+                                   (struct tn_extent){region->space.bottom, region->space.end});
+}
+
+static size_t end_of_longest_unpinned_run(const struct tn_g1 *g1) {
+    size_t end = 0;
+    for (size_t i = 0, run = 0, longest = 0; i < g1->region_limit; i++) {
+        run = is_pinned(g1, &g1->regions[i]) ? 0 : run + 1;
+        if (run < longest) continue;
+        longest = run;
+        end = i + 1;
+    }
+    return end;
+}
+
+static struct tn_region *region_after(const struct tn_g1 *g1, size_t first, size_t steps) {
+    return &g1->regions[(first + steps) % g1->region_limit];
+}
+
+/* The first run that is free or the object's own: at the latest, where it is. */
+static struct tn_region *new_place(const struct tn_g1 *g1, size_t first, struct tn_area object) {
+    size_t count = (object.end - object.start) / g1->region_bytes;
+    for (size_t steps = 0, run = 0;; steps++) {
+        struct tn_region *region = region_after(g1, first, steps);
+        if (region == g1->regions) run = 0;
+        run = region->state == TN_REGION_FREE || region->humongous == object.start ? run + 1 : 0;
+        if (run == count) return region + 1 - count;
+    }
+}
+
+/* The humongous objects come first, so that the others can have the regions that they leave. */
+static void add_areas_to_defragment(struct tn_g1 *g1) {
+    struct tn_compactor *compactor = &g1->gc.compactor;
+    size_t first = end_of_longest_unpinned_run(g1);
+    for (size_t steps = 0; steps < g1->region_limit; steps++) {
+        struct tn_region *region = region_after(g1, first, steps);
+        if (region->state != TN_REGION_HUMONGOUS) continue;
+        struct tn_area area = area_of(g1, region);
+        struct tn_region *place = is_pinned(g1, region) ? region : new_place(g1, first, area);
+        if (place != region) {
+            area.whole_to = place->space.bottom;
+            tn_regions_move_humongous(g1, region, place);
+        }
+        tn_compactor_add(compactor, area);
+    }
+    for (size_t steps = 0; steps < g1->region_limit; steps++) {
+        struct tn_region *region = region_after(g1, first, steps);
+        if (region->state != TN_REGION_UNCOMMITTED && !region->humongous)
+            tn_compactor_add(compactor, area_of(g1, region));
+    }
+}
+
+/* ---- The collection ---- */
+
+static void forget_remembered_sets(struct tn_g1 *g1) {
     TN_EACH_REGION (region, g1) {
         tn_key_set_clear(&region->remembered_cards);
         tn_key_set_clear(&region->code_roots);
-        if (region->state != TN_REGION_UNCOMMITTED && region->state != TN_REGION_CONTINUATION &&
-            !(free_first && region->state == TN_REGION_FREE))
-            add_area(g1, region);
     }
 }
 
@@ -56,8 +123,8 @@ static void give_new_states(struct tn_g1 *g1) {
     }
 }
 
-void tn_g1_collect_full(struct tn_collector *gc, enum tn_cause cause, bool clears_soft) {
-    struct tn_g1 *g1 = tn_g1_of(gc);
+static void collect(struct tn_g1 *g1, enum tn_cause cause, bool clears_soft, bool defragments) {
+    struct tn_collector *gc = &g1->gc;
     struct tn_pause_record pause;
     tn_pause_begin(gc, &pause, TN_EVENT_FULL, cause);
     pause.full.span.start_ns = tn_now_ns(gc);
@@ -66,7 +133,13 @@ void tn_g1_collect_full(struct tn_collector *gc, enum tn_cause cause, bool clear
 
     tn_full_mark(gc, &pause, gc->workers.size, clears_soft);
     free_dead_humongous(g1);
-    add_areas(g1);
+    forget_remembered_sets(g1);
+    if (defragments) {
+        tn_regions_resize(g1, g1->max_regions);
+        add_areas_to_defragment(g1);
+    } else {
+        add_areas(g1);
+    }
     tn_full_plan(gc, &pause);
     give_new_states(g1);
     tn_full_move(gc, &pause);
@@ -83,3 +156,9 @@ void tn_g1_collect_full(struct tn_collector *gc, enum tn_cause cause, bool clear
     tn_g1_plan_next_pause(g1);
     tn_pause_end(gc, &pause);
 }
+
+void tn_g1_collect_full(struct tn_collector *gc, enum tn_cause cause, bool clears_soft) {
+    collect(tn_g1_of(gc), cause, clears_soft, false);
+}
+
+void tn_g1_defragment(struct tn_g1 *g1) { collect(g1, TN_CAUSE_ALLOCATION_FAILURE, true, true); }

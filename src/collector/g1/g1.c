@@ -97,6 +97,13 @@ static void retire_tlab(struct tn_collector *gc, struct tn_extent unused) {
     tn_unlock(&g1->lock);
 }
 
+static size_t unoccupied_bytes(const struct tn_g1 *g1) {
+    return (g1->counts[TN_REGION_FREE] + g1->counts[TN_REGION_UNCOMMITTED] + g1->islands.count) *
+           g1->region_bytes;
+}
+
+/* Defragmenting can take two collections: a humongous object moves only into regions that were free
+ * beforehand. */
 static bool collect_and_allocate(struct tn_collector *gc, struct tn_request *request) {
     struct tn_g1 *g1 = tn_g1_of(gc);
     bool humongous = tn_is_humongous(g1, request->bytes);
@@ -104,8 +111,12 @@ static bool collect_and_allocate(struct tn_collector *gc, struct tn_request *req
     if (humongous || g1->counts[TN_REGION_EDEN] || g1->counts[TN_REGION_SURVIVOR])
         tn_g1_evacuation_pause(g1, humongous ? TN_CAUSE_G1_HUMONGOUS : TN_CAUSE_G1_EVACUATION);
     for (int fulls = 0; !allocate_somewhere(g1, request, true); fulls++) {
-        if (fulls == 2) return false;
-        tn_g1_collect_full(gc, TN_CAUSE_ALLOCATION_FAILURE, fulls == 1);
+        if (fulls < 2)
+            tn_g1_collect_full(gc, TN_CAUSE_ALLOCATION_FAILURE, fulls == 1);
+        else if (fulls < 4 && humongous && request->bytes <= unoccupied_bytes(g1))
+            tn_g1_defragment(g1);
+        else
+            return false;
     }
     return true;
 }

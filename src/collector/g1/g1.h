@@ -141,6 +141,8 @@ struct tn_region *tn_region_take(struct tn_g1 *g1, enum tn_region_state state, b
 void tn_regions_prefault(struct tn_g1 *g1, size_t young, size_t old);
 /* Returns the first of the regions. */
 struct tn_region *tn_regions_take_humongous(struct tn_g1 *g1, size_t bytes, bool has_slots);
+/* Changes only the table: the object is still to be moved. The two runs may overlap. */
+void tn_regions_move_humongous(struct tn_g1 *g1, struct tn_region *from, struct tn_region *to);
 /* With its continuations, if it is humongous; `state` is TN_REGION_FREE or TN_REGION_DEAD. */
 void tn_region_release(struct tn_g1 *g1, struct tn_region *region, enum tn_region_state state);
 void tn_regions_free_dead(struct tn_g1 *g1);
@@ -215,5 +217,7 @@ bool tn_g1_is_dead(struct tn_collector *gc, tn_ref object);
 
 /* full.c */
 void tn_g1_collect_full(struct tn_collector *gc, enum tn_cause cause, bool clears_soft);
+/* A full collection that moves humongous objects too, to make one long run of free regions. */
+void tn_g1_defragment(struct tn_g1 *g1);
 
 #endif

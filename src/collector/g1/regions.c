@@ -206,22 +206,41 @@ static struct tn_region *find_run(struct tn_g1 *g1, size_t count) {
     return NULL;
 }
 
-struct tn_region *tn_regions_take_humongous(struct tn_g1 *g1, size_t bytes, bool has_slots) {
-    size_t count = tn_divide_up(bytes, g1->region_bytes);
-    struct tn_region *first = find_run(g1, count);
-    if (!first) return NULL;
-    size_t index = (size_t)(first - g1->regions);
-    if (!commit(g1, index, index + count)) return NULL;
+static void hold_humongous(struct tn_g1 *g1, struct tn_region *first, size_t bytes,
+                           bool has_slots) {
     tn_ref object = first->space.bottom;
-    for (struct tn_region *region = first; region < first + count; region++) {
+    for (struct tn_region *region = first; region < first + tn_divide_up(bytes, g1->region_bytes);
+         region++) {
         region->humongous = object;
         region->lacks_slots = !has_slots;
         region->space.top = tn_min(region->space.end, object + bytes);
         tn_region_become(g1, region,
                          region == first ? TN_REGION_HUMONGOUS : TN_REGION_CONTINUATION);
     }
+}
+
+struct tn_region *tn_regions_take_humongous(struct tn_g1 *g1, size_t bytes, bool has_slots) {
+    size_t count = tn_divide_up(bytes, g1->region_bytes);
+    struct tn_region *first = find_run(g1, count);
+    if (!first) return NULL;
+    size_t index = (size_t)(first - g1->regions);
+    if (!commit(g1, index, index + count)) return NULL;
+    hold_humongous(g1, first, bytes, has_slots);
     g1->old_bytes += bytes;
     return first;
+}
+
+void tn_regions_move_humongous(struct tn_g1 *g1, struct tn_region *from, struct tn_region *to) {
+    size_t bytes = tn_extent_bytes(tn_region_occupied(g1, from));
+    bool has_slots = !from->lacks_slots;
+    for (struct tn_region *region = from; region < from + tn_divide_up(bytes, g1->region_bytes);
+         region++) {
+        region->humongous = 0;
+        region->lacks_slots = false;
+        region->space.top = region->space.bottom;
+        tn_region_become(g1, region, TN_REGION_FREE);
+    }
+    hold_humongous(g1, to, bytes, has_slots);
 }
 
 static void reset(struct tn_g1 *g1, struct tn_region *region) {
