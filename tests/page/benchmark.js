@@ -38,6 +38,19 @@ async function timePage() {
     return { openMs, zoomsMs };
 }
 
+/** In the page: opens the longest pauses and all evidence, and counts those that have their text. */
+async function countQuotes() {
+    const links = document.querySelectorAll(".evidence button, #tables .wide:first-child .link");
+    let quoted = 0;
+    for (const link of links) {
+        link.click();
+        while (document.querySelector(".quote:empty"))
+            await new Promise((done) => setTimeout(done));
+        if (document.querySelector("#inspector pre code")) quoted++;
+    }
+    return `${quoted} of ${links.length} worst pauses and pieces of evidence have their text`;
+}
+
 async function timeBrowser(name, file) {
     const browser = await launch(name);
     const results = [];
@@ -45,6 +58,7 @@ async function timeBrowser(name, file) {
         const page = await browser.newPage();
         await showPage(page, file);
         results.push(await page.evaluate(timePage));
+        if (round === 0) console.log(`  ${name}: ${await page.evaluate(countQuotes)}`);
         await page.close();
     }
     await browser.close();
@@ -62,7 +76,8 @@ async function timeBrowser(name, file) {
 }
 
 const logs = {
-    "Parallel, JDK 8, with details and dates": () => parallelLog(Number(pauses)),
+    "Parallel, JDK 8, with details and dates": () =>
+        parallelLog(Number(pauses), (pause) => pause.number % 1e5 === 500 && (pause.ms = 900)),
     "G1, unified, with phases, cycles and safepoints": () => g1Log(Number(pauses), 100),
     "ZGC, with phases": () => zgcLog(Number(pauses)),
 };

@@ -20,6 +20,7 @@ struct table {
 };
 
 static json_object *pack(const void *bytes, size_t count, int strategy) {
+    if (count == 0) return must_have(json_object_new_string(""));
     z_stream stream = {.next_in = (Bytef *)bytes, .avail_in = (uInt)count};
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS, MAX_MEM_LEVEL,
                      strategy) != Z_OK)

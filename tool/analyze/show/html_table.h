@@ -24,7 +24,7 @@ void table_add_row(struct table *table, const int64_t *cells);
 /* Also frees the table. */
 json_object *table_finish(struct table *table);
 
-/* A JSON string: the bytes, deflated and in base64. */
+/* A JSON string: the bytes, deflated and in base64. It is empty without any. */
 json_object *pack_text(const char *text, size_t bytes);
 
 #endif

@@ -4,6 +4,7 @@
 
 /** @param {string} base64 */
 export async function inflate(base64) {
+    if (base64 === "") return new Uint8Array();
     const text = atob(base64);
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
