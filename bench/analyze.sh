@@ -1,32 +1,45 @@
 #!/usr/bin/env bash
-# Times `tenure analyze` against `grep -c 'secs]'` on a large, detailed G1 log, in alternating runs.
-# Usage: bench/analyze.sh [MEGABYTES [ROUNDS [SAMPLE_LOG]]]      (needs GNU time)
+# Times `tenure analyze` against `grep -c` for the pauses, on large logs in both formats, with and
+# without heap and safepoint lines, in alternating runs.
+# Usage: bench/analyze.sh [MEGABYTES [ROUNDS [SAMPLE_LOG...]]]      (needs GNU time)
 set -euo pipefail
 export LC_ALL=C
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 megabytes=${1:-100}
 rounds=${2:-11}
-sample=${3:-$root/tests/analyze/logs/g1-details.log}
+samples=("${@:3}")
+((${#samples[@]} > 0)) ||
+    samples=("$root"/tests/analyze/logs/{g1-{details,heap-safepoint,all},parallel-all,jdk25-g1-{gc-star,heap-safepoint}}.log)
 tenure=${TENURE:-$root/build/tenure}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 log=$scratch/gc.log
 
-# Repeats the sample as one long run, by moving each copy's time stamps on.
-awk -v bytes="$((megabytes * 1000000))" '
-    { lines[NR] = $0 }
-    /^[0-9]+\.[0-9]+: / { period = int($1) + 1 }
-    END {
-        for (shift = 0; written < bytes; shift += period)
-            for (i = 1; i <= NR; i++) {
-                line = lines[i]
-                if (match(line, /^[0-9]+\.[0-9]+: /))
-                    line = sprintf("%.3f: %s", line + shift, substr(line, RLENGTH + 1))
-                print line
-                written += length(line) + 1
-            }
-    }' "$sample" >"$log"
+# repeat SAMPLE: as one long run, by moving each copy's uptimes, dates and GC ids on.
+repeat() {
+    python3 - "$1" "$((megabytes * 1000000))" <<'PYTHON'
+import datetime, re, sys
+text = open(sys.argv[1]).read()
+first = text.rfind("\n", 0, re.search(r"\[GC|GC\(0\)|\{Heap", text).start()) + 1
+last = re.search(r"^Heap$|^.*\[gc,(heap,)?exit|\Z", text, re.M).start()
+stamp = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)|(\d+)(?=\.\d{3}(?::|s\]))|(?<=GC\()(\d+)")
+pieces = stamp.split(text[first:last])
+seconds = 1 + max(int(uptime) for uptime in pieces[2::4] if uptime)
+ids = 1 + max((int(gc_id) for gc_id in pieces[3::4] if gc_id), default=0)
+written = sys.stdout.write(text[:first])
+copy = 0
+while written < int(sys.argv[2]):
+    moved = pieces[:]
+    step = datetime.timedelta(seconds=copy * seconds)
+    dates = {d: (datetime.datetime.fromisoformat(d) + step).isoformat() for d in set(pieces[1::4]) if d}
+    moved[1::4] = [dates.get(date, "") for date in pieces[1::4]]
+    moved[2::4] = [str(int(uptime) + copy * seconds) if uptime else "" for uptime in pieces[2::4]]
+    moved[3::4] = [str(int(gc_id) + copy * ids) if gc_id else "" for gc_id in pieces[3::4]]
+    written += sys.stdout.write("".join(moved))
+    copy += 1
+PYTHON
+}
 
 # microseconds COMMAND...: its wall time. Output goes to a file, since grep stops early on /dev/null.
 microseconds() {
@@ -35,16 +48,21 @@ microseconds() {
     echo $((${EPOCHREALTIME/./} - start))
 }
 
-median() { sort -g | sed -n "$(((rounds + 1) / 2))p"; }
+# median EXPRESSION: over the pairs of times, with grep's as $1.
+median() { awk "{ print $1 }" "$scratch/times" | sort -g | sed -n "$(((rounds + 1) / 2))p"; }
 
-# This run also fills the page cache for both.
-command time -f %M -o "$scratch/kilobytes" "$tenure" analyze "$log" | sed -n 1p
-for ((round = 0; round < rounds; round++)); do
-    echo "$(microseconds grep -c 'secs]' "$log") $(microseconds "$tenure" analyze "$log")"
-done >"$scratch/times"
-
-printf '%-16s %8.1f ms\n' grep "$(awk '{ print $1 / 1000 }' "$scratch/times" | median)" \
-    'tenure analyze' "$(awk '{ print $2 / 1000 }' "$scratch/times" | median)"
-printf '%-16s %8.2f (median of %d pairs, on %d MB)\n' ratio \
-    "$(awk '{ print $2 / $1 }' "$scratch/times" | median)" "$rounds" "$megabytes"
-printf '%-16s %8d MB\n' 'peak memory' "$(($(cat "$scratch/kilobytes") / 1000))"
+printf '%-30s %9s %9s %11s %6s %10s\n' "log ($megabytes MB)" pauses 'grep, ms' 'tenure, ms' ratio 'peak, MB'
+for sample in "${samples[@]}"; do
+    repeat "$sample" >"$log"
+    [[ -z ${KEEP:-} ]] || cp "$log" "$KEEP/${sample##*/}"
+    pattern='secs]'
+    grep -qF "$pattern" "$sample" || pattern=Pause
+    # This run also fills the page cache for both.
+    pauses=$(command time -f %M -o "$scratch/kilobytes" "$tenure" analyze "$log" | awk 'NR == 1 { print $2 }')
+    for ((round = 0; round < rounds; round++)); do
+        echo "$(microseconds grep -c "$pattern" "$log") $(microseconds "$tenure" analyze "$log")"
+    done >"$scratch/times"
+    # shellcheck disable=SC2016 # awk's fields
+    printf '%-30s %9d %9.1f %11.1f %6.2f %10d\n' "${sample##*/}" "$pauses" "$(median '$1 / 1000')" \
+        "$(median '$2 / 1000')" "$(median '$2 / $1')" "$(($(cat "$scratch/kilobytes") / 1000))"
+done

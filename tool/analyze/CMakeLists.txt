@@ -19,8 +19,8 @@ add_library(tenure_analyze STATIC
     model/event.c model/ids.c model/journal.c model/jvm.c model/log.c model/names.c model/replay.c
     model/transcript.c
     read/bytes.c read/export.c read/export_csv.c read/export_json.c read/fields.c read/follow.c
-    read/input.c read/legacy.c read/lines.c read/parser.c read/recorder.c read/rows.c read/unified.c
-    read/unwrap.c grammar.c
+    read/input.c read/legacy.c read/lines.c read/parser.c read/recorder.c read/relay.c read/rows.c
+    read/unified.c read/unwrap.c grammar.c
     study/advice.c study/causes.c study/cycles.c study/evidence.c study/findings.c study/flags.c
     study/live.c study/plan.c study/remedies.c study/summary.c study/symptoms.c study/trend.c
     study/window.c
@@ -31,5 +31,5 @@ add_library(tenure_analyze STATIC
 target_include_directories(tenure_analyze PUBLIC . PRIVATE ..)
 target_link_libraries(tenure_analyze PUBLIC PkgConfig::JSONC PkgConfig::LIBARCHIVE PkgConfig::ZLIB
                       resolv m)
-target_link_libraries(tenure_analyze PRIVATE ${LIBCSV})
+target_link_libraries(tenure_analyze PRIVATE ${LIBCSV} Threads::Threads)
 target_link_libraries(tenure_tool PRIVATE $<LINK_ONLY:tenure_analyze>)

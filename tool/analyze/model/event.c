@@ -67,12 +67,7 @@ const char *failure_id(uint32_t flags) {
     return flags & PROMOTION_FAILED ? "promotion" : "";
 }
 
-void event_add_phase(struct event *event, name_id name, int64_t us) {
-    struct phase phase = {(uint32_t)least(us, UINT32_MAX), name};
-    if (event->phase_count < MAX_PHASES) {
-        event->phases[event->phase_count++] = phase;
-        return;
-    }
+void event_replace_phase(struct event *event, struct phase phase) {
     struct phase *shortest = event->phases;
     for (int i = 1; i < MAX_PHASES; i++)
         if (event->phases[i].us < shortest->us) shortest = &event->phases[i];

@@ -26,6 +26,7 @@ enum event_type {
     EVENT_UNREADABLE, /* something that may have been a pause */
     EVENT_NOTICE,     /* an OutOfMemoryError, or a warning from the JVM */
 };
+enum { EVENT_TYPE_COUNT = EVENT_NOTICE + 1 };
 
 enum pause_kind {
     KIND_NONE,
@@ -107,10 +108,14 @@ struct event {
     struct stamp start;
     int64_t duration_ns;
     int64_t reaching_ns; /* the part of a safepoint that was spent waiting for threads */
+
+    /* From here on, only for pauses and concurrent events. The journal relies on that. */
     int64_t user_ms, sys_ms, real_ms;
     struct change sizes[SPACE_COUNT];
     int64_t live_kb, peak_kb;           /* what a concurrent collection found, and most in use */
     int64_t allocated_kb, reclaimed_kb; /* while it ran */
+
+    /* From here on, only for pauses. */
     int64_t threshold, max_threshold, desired_survivor_bytes;
     int64_t age_bytes[MAX_AGE]; /* from age 1; zero where the log has none */
     struct phase slowest;       /* the longest that any one worker spent at work in a phase */
@@ -128,7 +133,14 @@ const char *kind_id(enum pause_kind kind);
 const char *failure_id(uint32_t flags);
 
 /* When the event has no room left, the shortest phase gives way. */
-void event_add_phase(struct event *event, name_id name, int64_t us);
+void event_replace_phase(struct event *event, struct phase phase);
+static inline void event_add_phase(struct event *event, name_id name, int64_t us) {
+    struct phase phase = {(uint32_t)least(us, UINT32_MAX), name};
+    if (event->phase_count < MAX_PHASES)
+        event->phases[event->phase_count++] = phase;
+    else
+        event_replace_phase(event, phase);
+}
 
 /* Where the time went: the innermost phase that holds most of it, as its slowest worker saw it.
  * NULL if no phase explains a quarter of the pause. */

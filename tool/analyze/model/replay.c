@@ -4,8 +4,7 @@
 
 static void enter_segment(struct replay *replay, const struct segment *segment) {
     replay->segment = segment;
-    replay->offset = 0;
-    replay->entry.event = blank_event;
+    journal_rewind(&replay->journal);
     replay->entry.file = segment->file;
 }
 
@@ -25,7 +24,8 @@ void replay_start(struct replay *replay, const struct gc_log *log, const struct 
 
 static bool read_event(struct replay *replay) {
     if (!replay->segment) return false;
-    while (!journal_read(&replay->segment->journal, &replay->offset, &replay->entry.event)) {
+    const struct event *event;
+    while (!(event = journal_read(&replay->segment->journal, &replay->journal))) {
         if (replay->segment->next)
             enter_segment(replay, replay->segment->next);
         else if (!replay->range.run &&
@@ -34,6 +34,7 @@ static bool read_event(struct replay *replay) {
         else
             return false;
     }
+    replay->entry.event = *event;
     return true;
 }
 
@@ -99,7 +100,9 @@ bool is_collectors_operation(const char *name) {
         "G1",    "CMS",       "CGC",   "Parallel",  "Serial",     "GenCollect", "CollectFor",
         "ZMark", "ZRelocate", "XMark", "XRelocate", "Shenandoah", "ZOperation"};
     for (size_t i = 0; i < COUNT_OF(beginnings); i++)
-        if (!strncasecmp(name, beginnings[i], strlen(beginnings[i]))) return true;
+        if ((*name | 0x20) == (*beginnings[i] | 0x20) &&
+            !strncasecmp(name, beginnings[i], strlen(beginnings[i])))
+            return true;
     return false;
 }
 

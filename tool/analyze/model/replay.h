@@ -43,7 +43,7 @@ struct replay {
     const struct gc_log *log;
     struct range range;
     const struct segment *segment;
-    size_t offset;
+    struct journal_state journal;
     int64_t first_date_us;
     struct {
         int64_t heap_kb, young_kb, time_us;

@@ -1,34 +1,31 @@
 #include "read/fields.h"
 
 #include <math.h>
-#include <time.h>
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+#include "read/shortcuts.h"
+
 static bool is_blank(char c) { return c <= ' ' || c > '~'; } /* or part of a no-break space */
 
 enum { MAX_DIGITS = 19 }; /* fewer than this always fit in 63 bits */
 
-static const char *add_digits(const char *at, const char *end, uint64_t *digits) {
-    for (unsigned digit; at < end && (digit = (unsigned)(*at - '0')) <= 9; at++)
-        *digits = *digits * 10 + digit;
-    return at;
-}
-
-/* Negative if there is no number, and huge if it has more digits than any JVM prints. */
+/* Negative if there is no number, and huge if it has more digits than any JVM prints. The grammar
+ * never ends a span within a run of digits, so only the search for the first needs its end. */
 static inline double take_decimal(struct span *text, int max_decimals) {
     static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
-    const char *start = text->at, *end = text->end;
-    while (start < end && !is_digit(*start)) start++;
+    const char *at = text->at, *end = text->end;
+    while (at < end && !is_digit(*at)) at++;
+    if (at >= end) return text->at = end, -1;
+    const char *start = at;
     uint64_t digits = 0;
-    const char *mark = text->at = add_digits(start, end, &digits);
-    if (mark == start) return -1;
-    ptrdiff_t decimals = 0;
-    if (mark + 1 < end && (*mark == '.' || *mark == ',') && is_digit(mark[1])) {
-        text->at = add_digits(mark + 1, mark + 1 + least(end - mark - 1, max_decimals), &digits);
-        decimals = text->at - mark - 1;
-        while (text->at < end && is_digit(*text->at)) text->at++;
+    do digits = digits * 10 + (unsigned)(*at - '0');
+    while (is_digit(*++at));
+    ptrdiff_t whole_digits = at - start, decimals = 0;
+    if ((*at == '.' || *at == ',') && is_digit(at[1])) {
+        while (is_digit(*++at))
+            if (decimals < max_decimals) digits = digits * 10 + (unsigned)(*at - '0'), decimals++;
     }
-    if (mark - start + decimals >= MAX_DIGITS) return HUGE_VAL;
+    text->at = at;
+    if (whole_digits + decimals >= MAX_DIGITS) return HUGE_VAL;
     return (double)(int64_t)digits / powers[decimals];
 }
 
@@ -82,20 +79,24 @@ static int digits_at(const char *at, int count) {
     return value;
 }
 
-/* 2021-11-06T14:24:22.132+0800 */
+/* Since 1970. The year is counted from March, which puts its leap day last. */
+static int64_t days_until(int year, int month, int day) {
+    enum { DAYS_BEFORE_1970 = 719468 };
+    year -= month <= 2;
+    int day_in_year = (153 * (month + (month <= 2 ? 9 : -3)) + 2) / 5 + day - 1;
+    return year * 365 + year / 4 - year / 100 + year / 400 + day_in_year - DAYS_BEFORE_1970;
+}
+
+/* 2021-11-06T14:24:22.132+0800. timegm() would take a tenth of the time to read a log. */
 static void read_date(const char *at, struct stamp *stamp) {
-    struct tm parts = {.tm_year = digits_at(at, 4) - 1900,
-                       .tm_mon = digits_at(at + 5, 2) - 1,
-                       .tm_mday = digits_at(at + 8, 2),
-                       .tm_hour = digits_at(at + 11, 2),
-                       .tm_min = digits_at(at + 14, 2),
-                       .tm_sec = digits_at(at + 17, 2)};
+    int64_t days = days_until(digits_at(at, 4), digits_at(at + 5, 2), digits_at(at + 8, 2));
+    int64_t local_minutes = (days * 24 + digits_at(at + 11, 2)) * 60 + digits_at(at + 14, 2);
     const char *zone = at + 23;
     if (*zone == '+' || *zone == '-') {
         int minutes = digits_at(zone + 1, 2) * 60 + digits_at(zone + 3 + (zone[3] == ':'), 2);
         stamp->zone_minutes = *zone == '-' ? -minutes : minutes;
     }
-    int64_t seconds = timegm(&parts) - stamp->zone_minutes * 60;
+    int64_t seconds = (local_minutes - stamp->zone_minutes) * 60 + digits_at(at + 17, 2);
     if (seconds >= 0) stamp->date_us = seconds * 1000000 + digits_at(at + 20, 3) * 1000;
 }
 
@@ -115,9 +116,4 @@ struct stamp stamp_before(const struct token *token) {
     else if (epoch_ms.at)
         stamp.date_us = take_number(&epoch_ms, 1) * 1000;
     return stamp;
-}
-
-int64_t gc_id_before(const struct token *token) {
-    struct span text = token->gc_id;
-    return text.at ? take_number(&text, 1) : ABSENT;
 }

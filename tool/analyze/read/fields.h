@@ -27,6 +27,5 @@ struct change take_change(struct span *text);
 struct change take_occupancy(struct span *text);
 
 struct stamp stamp_before(const struct token *token);
-int64_t gc_id_before(const struct token *token);
 
 #endif

@@ -8,7 +8,7 @@
  * Names and groups stop at the next bracket, and runs of letters or digits are skipped whole. */
 #include "read/lexer.h"
 
-#include <string.h>
+#include "read/shortcuts.h"
 
 /*!re2c
     re2c:api:style = free-form;
@@ -57,21 +57,23 @@
     title     = 'Young' | 'Mixed' | 'Full' | 'Initial' S 'Mark' | 'Remark' | 'Cleanup'
               | 'Degenerated' S 'GC' | ('Init' | 'Final') S ('Mark' | 'Update' S 'Refs' | 'Roots')
               | 'Mark' S ('Start' | 'End') | 'Relocate' S 'Start';
-    slowest   = ("," s 'Min:' s number)? "," s 'Max:' s number;
+    slowest   = ("," s 'Min:' s number)? "," s 'Max:' s @w number;
     times     = 'user=' number 's'? ","? s 'sys=' number 's'? ","? s 'real=' number;
 */
 
-/* Rules mark the bounds of a name with @n and @m, and the start of the numbers with @v. */
+/* Rules mark the bounds of a name with @n and @m, and the start of the numbers with @v. @w
+ * marks a last value. */
 #define LOCALS                                                  \
     const char *at = lexer->at, *start = at, *marker = NULL;    \
-    const char *n = NULL, *m = NULL, *v = NULL;                 \
-    (void)start, (void)marker, (void)n, (void)m, (void)v
+    const char *n = NULL, *m = NULL, *v = NULL, *w = NULL;      \
+    (void)start, (void)marker, (void)n, (void)m, (void)v, (void)w
 
 #define SKIP(kind) return (lexer->at = at, kind)
 #define PASS(kind) return (lexer->at = at, pass_bracket(lexer, kind))
 #define FOUND(kind) return found(lexer, kind, start, start, start, at)
 #define NAMED(kind) return found(lexer, kind, n, m, m, at)
 #define NAMED_THEN(kind) return found(lexer, kind, n, m, v, at)
+#define PHASE_MS return found_phase(lexer, n, m, v, w, at)
 #define MEANING(kind, name) \
     return (lexer->token.term = NAME_##name, found(lexer, TOKEN_##kind, v, v, v, at))
 #define TITLED(from, begun, ended) \
@@ -83,8 +85,25 @@ static inline enum token_kind found(struct lexer *lexer, enum token_kind kind, c
     lexer->token.name = (struct span){name, name_end};
     lexer->token.groups = (struct span){name_end, values};
     lexer->token.values = (struct span){values, end};
+    lexer->token.last_value.at = NULL;
     lexer->at = end;
     return kind;
+}
+
+static inline enum token_kind found_phase(struct lexer *lexer, const char *name,
+                                          const char *name_end, const char *values,
+                                          const char *last_value, const char *end) {
+    found(lexer, TOKEN_PHASE_MS, name, name_end, values, end);
+    lexer->token.last_value = (struct span){last_value, end};
+    return TOKEN_PHASE_MS;
+}
+
+/* Passes the digits of a GC id, and the character that closes it. */
+static inline const char *take_gc_id(struct token *token, const char *digits) {
+    uint64_t id = 0;
+    for (; is_digit(*digits); digits++) id = id * 10 + (unsigned)(*digits - '0');
+    token->gc_id = (int64_t)(id & INT64_MAX >> 8);
+    return digits + 1;
 }
 
 /* Passes the rest of a bracket, much faster than an automaton would. */
@@ -130,7 +149,7 @@ static enum token_kind lex_unified_phase(struct lexer *lexer) {
 
         @n phase @m ":"? S @v fraction " "? 'ms' / eol  { NAMED_THEN(TOKEN_PHASE_MS); }
         @n phase @m '(ms):' b 'Min:' b number "," b 'Avg:' b @v number slowest?
-                                                        { NAMED_THEN(TOKEN_PHASE_MS); }
+                                                        { PHASE_MS; }
         ""                                              { SKIP(TOKEN_UNUSED); }
     */
 }
@@ -166,13 +185,22 @@ static enum token_kind lex_message(struct lexer *lexer) {
     */
 }
 
+/* [0x00000000f8000000, 0x0000000100000000) */
+static inline bool is_last_address(const char *bracket, const char *line_end) {
+    return bracket[1] == '0' && bracket[2] == 'x' && line_end - bracket < 64 && line_end[-1] == ')';
+}
+
 /* Nothing else on the line matters, unless lines have been joined. */
-static enum token_kind lex_unified(struct lexer *lexer, const char *gc_id, const char *message) {
-    lexer->token.gc_id = (struct span){gc_id, message};
+static inline enum token_kind lex_unified(struct lexer *lexer, const char *message) {
     lexer->at = message;
     enum token_kind kind = lex_message(lexer);
-    if (kind == TOKEN_UNUSED || kind == TOKEN_BEGUN || kind == TOKEN_SPACE || kind == TOKEN_PHASE_MS)
-        lexer->at += strcspn(lexer->at, "[\n");
+    bool has_rest = kind == TOKEN_UNUSED || kind == TOKEN_BEGUN || kind == TOKEN_SPACE ||
+                    kind == TOKEN_PHASE_MS;
+    if (has_rest && lexer->at < lexer->line_end) {
+        const char *bracket = memchr(lexer->at, '[', (size_t)(lexer->line_end - lexer->at));
+        bool is_joined = bracket && !is_last_address(bracket, lexer->line_end);
+        lexer->at = is_joined ? bracket : lexer->line_end;
+    }
     return kind;
 }
 
@@ -188,13 +216,13 @@ static enum token_kind lex_phase(struct lexer *lexer) {
     /*!stags:re2c:phase format = "const char *@@ = NULL;"; */
     /*!local:re2c:phase
         @n wrapped @m ("," s whole S 'refs')* @v seconds { NAMED_THEN(TOKEN_PHASE_SECS); }
-        @n wrapped @m ":" s @v millis ("]" | "," s 'GC' S 'Workers:' s whole "]")
-                                                        { NAMED_THEN(TOKEN_PHASE_MS); }
+        @n wrapped @m ":" s @v millis ("]" | "," s 'GC' S 'Workers:' s @w whole "]")
+                                                        { PHASE_MS; }
 
         // Each worker's time may come before their average.
         @n wrapped @m '(ms)' s ":" s (number S)* (('Min:' | 'Sum:') s number "," s)?
             'Avg:' s @v number slowest? {
-            found(lexer, TOKEN_PHASE_MS, n, m, v, at);
+            found_phase(lexer, n, m, v, w, at);
             return pass_bracket(lexer, TOKEN_PHASE_MS);
         }
         @n wrapped @m '(ms)' s ":" s @v number s "]"    { NAMED_THEN(TOKEN_PHASE_MS); }
@@ -277,11 +305,16 @@ static enum token_kind lex_text(struct lexer *lexer) {
         date                                            { STAMP(date); }
         uptime{1,2} ":"                                 { STAMP(uptime); }
         uptime{1,2} / day                               { STAMP(uptime); }
-        "#" whole ":"                                   { STAMP(gc_id); }
-        gc_id = 'GC(' whole ")" (b [YyOo] ":")?;
-        gc_id b                                         { return lex_unified(lexer, start, at); }
-        gc_id S / ('Pause' | 'Concurrent' | 'Desired' | '- age' | 'Major' | 'Minor' | 'Garbage')
-                                                        { return lex_unified(lexer, start, at); }
+        "#" whole ":" {
+            take_gc_id(&lexer->token, start + 1);
+            SKIP(TOKEN_STAMP);
+        }
+        gc_id = 'GC(' whole ")" (b ([Yy] | @w [Oo]) ":")?;
+        gc_id b                                         { goto unified; }
+        gc_id S / ('Pause' | 'Concurrent' | 'Desired' | '- age' | 'Major' | 'Minor' | 'Garbage'
+            | alpha+ S 'regions:' | 'Metaspace:' | 'User=' | 'Using' S digit | 'Phase' S digit
+            | alpha+ (S alpha+){0,4} ":" s fraction 'ms')
+                                                        { goto unified; }
         "" / 'Pause' S title                            { return lex_bare_pause(lexer); }
 
         seconds                                         { FOUND(TOKEN_CLOSE); }
@@ -378,10 +411,14 @@ static enum token_kind lex_text(struct lexer *lexer) {
 
         alpha+ | whole | "-"+ | [^\n]                   { SKIP(TOKEN_TEXT); }
     */
+unified:
+    take_gc_id(&lexer->token, start + strlen("GC("));
+    lexer->token.is_old = w != NULL;
+    return lex_unified(lexer, at);
 }
 
-/* The name in the prefix that `docker compose logs`, `kubectl logs --prefix`, stern, `aws logs tail`
- * or journald puts on a line. Other prefixes name nobody, and are passed over as text. */
+/* The name in the prefix that `docker compose logs`, `kubectl logs --prefix`, stern, journald or
+ * `aws logs tail` puts on a line. Other prefixes name nobody, and are passed over as text. */
 static struct span lex_source(struct lexer *lexer) {
     LOCALS;
     /*!stags:re2c:source format = "const char *@@ = NULL;"; */
@@ -394,7 +431,8 @@ static struct span lex_source(struct lexer *lexer) {
         // Kubernetes ends a pod's name in a number, or in five characters without a vowel.
         piece   = [a-z0-9]+;
         label   = [a-z] piece? ("-" piece)*;
-        pod     = label "-" (whole | [b-df-hj-np-tv-z0-9]{5}) | label "-" [a-z]* digit piece? "-" piece;
+        pod     = label "-" (whole | [b-df-hj-np-tv-z0-9]{5})
+                | label "-" [a-z]* digit piece? "-" piece;
 
         lead @n alpha id? @m " "+ "|"                   { goto named; }
         lead "[" @n "pod/" id @m "] "                   { goto named; }
@@ -410,41 +448,95 @@ named:
     return (struct span){n, m};
 }
 
-/* A short cut for the lines that are most of a detailed G1 log, exactly as JDK 7 and 8 indent and
- * spell them. It finds nothing that the general rules would not. */
-static inline enum token_kind lex_g1_line(struct lexer *lexer) {
+/* A short cut for the indented lines that are most of a detailed log, exactly as JDK 7 and 8 spell
+ * them. It finds nothing that the general rules would not. */
+static inline enum token_kind lex_indented_line(struct lexer *lexer) {
+    enum { MAX_HEAP_LINE = 128 };
+    const char *end = lexer->line_end - (lexer->line_end[-1] == '\r');
+    /* Another thread's output within a line about the heap would make it end otherwise. */
+    bool is_whole = end - lexer->at < MAX_HEAP_LINE && (end[-1] == ')' || end[-1] == 'K');
     LOCALS;
-    /*!stags:re2c:g1_line format = "const char *@@ = NULL;"; */
-    /*!local:re2c:g1_line
+    /*!stags:re2c:indented_line format = "const char *@@ = NULL;"; */
+    /*!local:re2c:indented_line
         indent = ("   " | "      " | "         ") "[";
         label  = [A-Z] [A-Za-z ]*;
 
-        indent @n label @m ": " @v fraction " ms]"      { NAMED_THEN(TOKEN_PHASE_MS); }
-        indent @n label @m "(ms): Min: " fraction ", Avg: " @v fraction ", Max: " fraction {
-            found(lexer, TOKEN_PHASE_MS, n, m, v, at);
-            return pass_bracket(lexer, TOKEN_PHASE_MS);
+        indent @n label @m ": " @v fraction " ms]"      { PHASE_MS; }
+        indent @n label @m "(ms): Min: " fraction ", Avg: " @v fraction ", Max: " @w fraction {
+            found_phase(lexer, n, m, v, w, at);
+            return end[-1] == ']' && end - at < 32 ? (lexer->at = end, TOKEN_PHASE_MS)
+                                                   : pass_bracket(lexer, TOKEN_PHASE_MS);
         }
-        indent label ": Min: "                          { PASS(TOKEN_UNUSED); }
+        indent ("GC Worker " [SET] | "Processed " | "Termination A")
+                                                        { PASS(TOKEN_UNUSED); }
+
+        "  " ("eden s" | "from s" | "to   s" | "object s" | "class s" | "region s" | " the s") {
+            at = end;
+            if (is_whole) SKIP(TOKEN_UNUSED);
+            return TOKEN_TEXT;
+        }
+        " " @n ("garbage-first heap" | "PSYoungGen" | "ParOldGen"
+            | ("def new" | "par new" | "tenured" | "concurrent mark-sweep") " generation") @m " " {
+            return is_whole ? found(lexer, TOKEN_HEAP_SUMMARY, n, m, m, end) : TOKEN_TEXT;
+        }
+        " Metaspace       used " / whole "K" {
+            return is_whole ? found(lexer, TOKEN_META_USED, at, at, at, end) : TOKEN_TEXT;
+        }
         ""                                              { return TOKEN_TEXT; }
     */
 }
 
-static enum token_kind lex(struct lexer *lexer) {
+/* A short cut for the two long lines about safepoints. */
+static inline enum token_kind lex_stop(struct lexer *lexer) {
+    static const char stopped[] = "Total time for which application threads were stopped: ";
+    bool is_stopped = STARTS_WITH(lexer->at, lexer->line_end, stopped);
+    LOCALS;
+    if (is_stopped) at += strlen(stopped);
+    /*!stags:re2c:stop format = "const char *@@ = NULL;"; */
+    /*!local:re2c:stop
+        @v fraction " seconds, Stopping threads took: " fraction " seconds" {
+            return is_stopped ? found(lexer, TOKEN_STOPPED, v, v, v, at) : lex_text(lexer);
+        }
+        "Safepoint \"" @n [A-Za-z0-9_]+ @m "\", Time since last: " whole " ns, Reaching safepoint: "
+            @v whole " ns, " ([A-Za-z ]+ ": " whole " ns, ")* "Total: " whole " ns" {
+            return is_stopped ? lex_text(lexer) : found(lexer, TOKEN_SAFEPOINT, n, m, v, at);
+        }
+        ""                                              { return lex_text(lexer); }
+    */
+}
+
+static inline enum token_kind lex(struct lexer *lexer) {
     const char *at = lexer->at;
     while (*at == ' ' || *at == ':' || *at == ']' || *at == '\r' || *at == '\t') at++;
     lexer->token.line = lexer->line;
+    if (is_digit(*at)) at = take_stamps(&lexer->token, at, lexer->line_end);
     lexer->at = at + (*at == '[' || *at == '\n');
-    return *at == '[' ? lex_bracket(lexer) : *at == '\n' ? TOKEN_NEWLINE : lex_text(lexer);
+    if (*at == '[') return lex_bracket(lexer);
+    if (*at == '\n') return TOKEN_NEWLINE;
+    if (*at == ' ' || *at == ':' || *at == ']') return TOKEN_STAMP;
+    return *at == 'T' || *at == 'S' ? lex_stop(lexer) : lex_text(lexer);
+}
+
+/* A short cut from the start of a unified line to its message. */
+static inline enum token_kind lex_decorated_line(struct lexer *lexer) {
+    const char *at = lexer->at = take_decorators(&lexer->token, lexer->at, lexer->line_end);
+    if (!STARTS_WITH(at, lexer->line_end, "GC(") || !is_digit(at[3])) return TOKEN_STAMP;
+    at = take_gc_id(&lexer->token, at + strlen("GC("));
+    if (at[-1] != ')' || at[0] != ' ') return TOKEN_STAMP;
+    bool has_generation = at[1] != '\n' && at[2] == ':' && strchr("YyO", at[1]);
+    lexer->token.is_old = has_generation && at[1] == 'O';
+    for (at += has_generation ? 3 : 1; *at == ' ';) at++;
+    return *at > ' ' && *at <= '~' ? lex_unified(lexer, at) : TOKEN_STAMP;
 }
 
 static inline void forget_stamps(struct token *token) {
-    token->date.at = token->uptime.at = token->epoch_ms.at = token->gc_id.at = NULL;
+    token->date.at = token->uptime.at = token->epoch_ms.at = NULL;
+    token->gc_id = ABSENT;
     token->is_unified = false;
 }
 
 static inline const char *find_line_end(const char *at) {
-    while (*(at = strchrnul(at, '\n')) != '\n') at++;
-    return at;
+    return strchrnul(at, '\n'); /* the reader has taken out all NULs */
 }
 
 static inline void end_line(struct lexer *lexer) {
@@ -466,40 +558,61 @@ static bool changes_source(struct lexer *lexer) {
         (length == 0 || !memcmp(source.at, lexer->source, length)))
         return false;
     memcpy(lexer->source, source.at, lexer->source_length = length);
-    lexer->row_source = row_source;
+    lexer->row_source = lexer->token.term = row_source;
+    lexer->token.name = source;
     lexer->source_hash = (uint64_t)row_source + (length ? hash_of_line(source.at, length, 0) : 0);
     return true;
 }
 
 static inline bool skips_repeat(struct lexer *lexer) {
-    size_t length = (size_t)(lexer->line_end - lexer->at);
+    const char *text = lexer->at;
+    size_t length = (size_t)(lexer->line_end - text);
+    bool is_detail = *text == ' ' && text == lexer->line_start;
     if (!lexer->repeats || length <= 1 ||
-        !is_repeat(lexer->repeats, hash_of_line(lexer->at, length, lexer->source_hash)))
+        !is_repeat(lexer->repeats, hash_of_line(text, length, lexer->source_hash), !is_detail))
         return false;
     lexer->at = lexer->line_end + 1;
     return lexer->at_line_start = true;
+}
+
+/* Accounts for what a piece of a line turned out to be, and returns whether it is a token. */
+static inline bool is_token(struct lexer *lexer, enum token_kind kind) {
+    for (; lexer->at > lexer->line_end; count_line(lexer)) {
+        lexer->line_end = find_line_end(lexer->line_end + 1);
+        lexer->line_is_wrapped = true;
+    }
+    if (kind == TOKEN_STAMP) return false;
+    *(kind == TOKEN_TEXT ? &lexer->line_has_text : &lexer->line_is_known) = true;
+    if (kind >= TOKEN_TEXT) forget_stamps(&lexer->token);
+    if (lexer->at == lexer->line_end) {
+        lexer->at++;
+        end_line(lexer);
+    }
+    return kind < TOKEN_TEXT;
 }
 
 /* Returns TOKEN_TEXT if there is nothing to say yet. */
 static inline enum token_kind begin_line(struct lexer *lexer) {
     if (lexer->at >= lexer->stop) return TOKEN_END;
     lexer->at_line_start = lexer->line_is_known = lexer->line_has_text = false;
+    lexer->line_is_wrapped = false;
     count_line(lexer);
     lexer->token.line = lexer->line;
+    lexer->line_start = lexer->at;
     lexer->line_end = find_line_end(lexer->at);
-    if (*lexer->at != ' ' || lexer->source_length > 0 || lexer->origins) {
+    char first = *lexer->at;
+    bool is_stamp = after_uptime(lexer->at) ||
+                    (is_date_at(lexer->at, lexer->line_end) && lexer->at[DATE_BYTES] == ':');
+    bool is_decorated = first == '[' && is_digit(lexer->at[1]);
+    if (!(first == ' ' || is_stamp || is_decorated) || lexer->source_length > 0 || lexer->origins) {
         bool is_new = changes_source(lexer);
         skips_repeat(lexer);
         return is_new ? TOKEN_SOURCE : TOKEN_TEXT;
     }
-    if (skips_repeat(lexer)) return TOKEN_TEXT;
-    enum token_kind kind = lex_g1_line(lexer);
-    lexer->line_is_known = kind != TOKEN_TEXT;
-    if (lexer->at == lexer->line_end) {
-        lexer->at++;
-        end_line(lexer);
-    }
-    return kind;
+    if (skips_repeat(lexer) || is_stamp) return TOKEN_TEXT;
+    enum token_kind kind = is_decorated ? lex_decorated_line(lexer) : lex_indented_line(lexer);
+    if (kind == TOKEN_TEXT && !is_decorated) return TOKEN_TEXT;
+    return is_token(lexer, kind) ? kind : TOKEN_TEXT;
 }
 
 void lexer_resume(struct lexer *lexer, const char *text, const char *stop) {
@@ -509,16 +622,14 @@ void lexer_resume(struct lexer *lexer, const char *text, const char *stop) {
 }
 
 /* Reads up to the next token, or to the end of the line. */
-static enum token_kind lex_in_line(struct lexer *lexer) {
-    for (enum token_kind kind; (kind = lex(lexer)) != TOKEN_NEWLINE;) {
-        for (; lexer->at > lexer->line_end; count_line(lexer))
-            lexer->line_end = find_line_end(lexer->line_end + 1);
-        if (kind == TOKEN_STAMP) continue;
-        *(kind == TOKEN_TEXT ? &lexer->line_has_text : &lexer->line_is_known) = true;
-        if (kind < TOKEN_TEXT) return kind;
-        forget_stamps(&lexer->token);
+static inline enum token_kind lex_in_line(struct lexer *lexer) {
+    while (!lexer->at_line_start) {
+        enum token_kind kind = lex(lexer);
+        if (kind == TOKEN_NEWLINE)
+            end_line(lexer);
+        else if (is_token(lexer, kind))
+            return kind;
     }
-    end_line(lexer);
     return TOKEN_NEWLINE;
 }
 
@@ -530,7 +641,7 @@ static inline unsigned traits_of(const struct token *token, bool has_stamp) {
     case TOKEN_PAUSE_START:
     case TOKEN_PAUSE_END:
         if (has_stamp) return LINE_HAS_STAMP | LINE_IS_UNIQUE;
-        return token->gc_id.at ? 0 : LINE_CAN_RECUR;
+        return token->gc_id != ABSENT ? 0 : LINE_CAN_RECUR;
     case TOKEN_STALL:
     case TOKEN_CMS_PHASE:
     case TOKEN_G1_PHASE:
@@ -542,16 +653,28 @@ static inline unsigned traits_of(const struct token *token, bool has_stamp) {
     }
 }
 
+/* The bytes of a stamp that change from one millisecond to the next. */
+static inline uint64_t tick_of(const struct token *token, struct span stamp) {
+    uint32_t halves[2];
+    const char *end = stamp.end;
+    if (stamp.at == token->date.at) end = stamp.at + strlen("2025-03-01T14:00:00.000");
+    memcpy(&halves[0], end - 4, 4);
+    memcpy(&halves[1], end - least(end - stamp.at, 8), 4);
+    return (uint64_t)halves[0] << 32 | halves[1];
+}
+
 static inline void note_for_repeats(struct lexer *lexer) {
     const struct token *token = &lexer->token;
-    struct span stamp = token->uptime.at ? token->uptime : token->date.at ? token->date : token->epoch_ms;
-    if (token->kind == TOKEN_USING || token->kind == TOKEN_BANNER) note_start_of_jvm(lexer->repeats);
-    unsigned traits = LINE_IS_GC | traits_of(token, stamp.at) |
+    struct span stamp = token->uptime.at ? token->uptime
+                        : token->date.at ? token->date
+                                         : token->epoch_ms;
+    if (token->kind == TOKEN_USING || token->kind == TOKEN_BANNER)
+        note_start_of_jvm(lexer->repeats);
+    if (lexer->line_is_wrapped) return; /* only its first part was hashed */
+    bool has_stamp = stamp.at && stamp.at >= lexer->line_start;
+    unsigned traits = LINE_IS_GC | traits_of(token, has_stamp) |
                       (token->date.at || token->epoch_ms.at ? LINE_HAS_DATE : 0);
-    uint64_t tick = 0; 
-    for (const char *at = stamp.at; traits & LINE_HAS_STAMP && at < stamp.end; at++)
-        tick = tick * 31 + (unsigned char)*at;
-    note_line(lexer->repeats, traits, tick);
+    note_line(lexer->repeats, traits, has_stamp ? tick_of(token, stamp) : 0);
 }
 
 const struct token *lexer_next(struct lexer *lexer) {

@@ -7,7 +7,8 @@
 
 enum token_kind {
     TOKEN_END,    /* the lexer has reached its stop */
-    TOKEN_SOURCE, /* app-1 |          the lines from here on have another prefix, or none */
+    TOKEN_SOURCE, /* app-1 |          from here on, another prefix or none; `term` is a row's source
+                   */
 
     /* About the JVM. */
     TOKEN_BANNER,       /* OpenJDK 64-Bit Server VM (25.272-b10) for linux-amd64 JRE (1.8.0_272) */
@@ -81,10 +82,13 @@ struct token {
     int64_t line;
     name_id term; /* for the kinds that say so */
     struct span name;
-    struct span groups; /* the bracketed words after a name */
-    struct span values; /* holds the token's numbers, in the order that its example shows */
-    /* What stood before the token, or empty spans. */
-    struct span date, uptime, epoch_ms, gc_id;
+    struct span groups;     /* the bracketed words after a name */
+    struct span values;     /* holds the token's numbers, in the order that its example shows */
+    struct span last_value; /* a phase's Max or its count of workers, or an empty span */
+    /* What stood before the token, or empty spans and ABSENT. */
+    struct span date, uptime, epoch_ms;
+    int64_t gc_id;
+    bool is_old; /* ZGC marks the lines of its old generation */
 };
 
 /* Where a line stands in an export. */
@@ -98,9 +102,9 @@ struct lexer {
     struct repeats *repeats;      /* NULL if no line is to be left out */
     const char *at;
     const char *stop; /* no line is begun at or after this */
-    const char *line_end;
+    const char *line_start, *line_end;
     int64_t line, lines_read, unknown_lines;
-    bool at_line_start, line_is_known, line_has_text;
+    bool at_line_start, line_is_known, line_has_text, line_is_wrapped;
     char source[128]; /* of the previous line */
     size_t source_length;
     name_id row_source;   /* as the export names it */

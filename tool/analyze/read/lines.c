@@ -200,6 +200,7 @@ bool reader_read(struct reader *reader) {
         else
             take_block(reader, count);
     }
+    parser_wait(reader->parser);
     return has_read;
 }
 
@@ -207,6 +208,7 @@ void reader_settle(struct reader *reader, bool is_idle) {
     if (!reader->has_layout && memchr(reader->text, '\n', reader->bytes)) take_block(reader, 0);
     parse_whole_lines(reader, 0);
     if (reader->rows) rows_flush(reader->rows);
+    parser_wait(reader->parser);
     if (is_idle) parser_settle(reader->parser);
 }
 

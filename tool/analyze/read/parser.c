@@ -6,25 +6,35 @@
 
 #include "read/fields.h"
 #include "read/legacy.h"
+#include "read/relay.h"
 #include "read/unified.h"
 
-enum { MAX_STREAMS = 64 };
+enum { MAX_STREAMS = 64, RELAY_FROM_LINES = 10000 };
 
 /* The lines of one container or process. A file without prefixes is a single stream. */
 struct stream {
     struct recorder recorder;
     struct legacy legacy;
     struct unified unified;
-    int64_t last_line;
+    int64_t last_switch;
 };
 
 struct parser {
     struct gc_log *log;
     const char *file;
     size_t first_segment;
-    bool saw_openj9;
+    bool is_long;
+    struct relay *relay; /* NULL unless the file has proved to be long */
     struct lexer lexer;
     struct repeats repeats;
+
+    /* The rest, and the log, is the receiver's state of invariant [relay]. */
+    char gap[128]; /* keeps the two threads off each other's cache lines */
+    bool saw_openj9;
+    int64_t switches; /* between sources */
+    name_id row_source;
+    size_t prefix_length;
+    char prefix[MAX_NAME_BYTES];
     struct stream *stream; /* NULL until the current source prints something of interest */
     size_t stream_count;
     struct stream streams[MAX_STREAMS];
@@ -47,9 +57,8 @@ static void end_segment(struct stream *stream) {
 }
 
 static name_id current_source(const struct parser *parser) {
-    const struct lexer *lexer = &parser->lexer;
-    if (lexer->row_source != NAME_NONE && lexer->source_length == 0) return lexer->row_source;
-    return names_intern(parser->log->names, lexer->source, lexer->source + lexer->source_length);
+    if (parser->prefix_length == 0) return parser->row_source;
+    return names_intern(parser->log->names, parser->prefix, parser->prefix + parser->prefix_length);
 }
 
 /* With too many streams, the one that has been quiet longest makes room. If it speaks again, it
@@ -59,7 +68,7 @@ static struct stream *find_stream(struct parser *parser) {
     struct stream *stream = parser->streams;
     for (size_t i = 0; i < parser->stream_count; i++) {
         if (parser->streams[i].recorder.source == source) return &parser->streams[i];
-        if (parser->streams[i].last_line < stream->last_line) stream = &parser->streams[i];
+        if (parser->streams[i].last_switch < stream->last_switch) stream = &parser->streams[i];
     }
     if (parser->stream_count < MAX_STREAMS)
         stream = &parser->streams[parser->stream_count++];
@@ -72,7 +81,7 @@ static struct stream *find_stream(struct parser *parser) {
 
 static struct stream *current_stream(struct parser *parser) {
     if (!parser->stream) parser->stream = find_stream(parser);
-    parser->stream->last_line = parser->lexer.lines_read;
+    parser->stream->last_switch = parser->switches;
     return parser->stream;
 }
 
@@ -176,9 +185,19 @@ static void take_dropped(struct recorder *r, const struct token *token) {
                COUNTED(count, "message"));
 }
 
-static void take(struct parser *parser, const struct token *token) {
+/* A prefix is interned only once its source prints something of interest. */
+static void take_source(struct parser *parser, const struct token *token) {
+    parser->stream = NULL;
+    parser->switches++;
+    parser->row_source = token->term;
+    parser->prefix_length = (size_t)least(token->name.end - token->name.at, sizeof parser->prefix);
+    memcpy(parser->prefix, token->name.at, parser->prefix_length);
+}
+
+static void take(void *context, const struct token *token) {
+    struct parser *parser = context;
     if (token->kind == TOKEN_SOURCE) {
-        parser->stream = NULL;
+        take_source(parser, token);
         return;
     }
     struct stream *stream = current_stream(parser);
@@ -213,6 +232,21 @@ static const char *feed(struct parser *parser, const char *text, const char *sto
     return parser->lexer.at;
 }
 
+/* The tokens outlive the call, so they are lexed from a copy of the text. */
+static const char *feed_by_relay(struct parser *parser, const char *text, const char *stop) {
+    struct parcel *parcel = relay_next_parcel(parser->relay);
+    size_t bytes = (size_t)(stop - text) + strlen(stop) + 1;
+    RESERVE(parcel->text, bytes);
+    const char *copy = memcpy(parcel->text.at, text, bytes);
+    lexer_resume(&parser->lexer, copy, copy + (stop - text));
+    for (const struct token *token; (token = lexer_next(&parser->lexer))->kind != TOKEN_END;) {
+        if (parcel->tokens.count == parcel->tokens.capacity) RESERVE(parcel->tokens, 1);
+        parcel->tokens.at[parcel->tokens.count++] = *token;
+    }
+    relay_send(parser->relay);
+    return text + (parser->lexer.at - copy);
+}
+
 /* Reads one line, and those that a wrapped token takes with it, and keeps their text. */
 static const char *feed_and_transcribe(struct parser *parser, const char *text) {
     const struct lexer *lexer = &parser->lexer;
@@ -230,6 +264,13 @@ static const char *feed_and_transcribe(struct parser *parser, const char *text) 
 }
 
 const char *parser_feed(struct parser *parser, const char *text, const char *stop) {
+    /* The reader of rows interns their sources itself, so it cannot share the names. */
+    bool can_relay = !parser->log->transcript && !parser->lexer.origins;
+    if (can_relay && !parser->is_long && parser->lexer.lines_read >= RELAY_FROM_LINES) {
+        parser->is_long = true;
+        parser->relay = relay_create(take, parser);
+    }
+    if (parser->relay) return feed_by_relay(parser, text, stop);
     if (!parser->log->transcript) return feed(parser, text, stop);
     while (text < stop) text = feed_and_transcribe(parser, text);
     return text;
@@ -244,12 +285,15 @@ size_t parser_feed_rows(struct parser *parser, const char *text, const char *sto
 }
 
 void parser_report(struct parser *parser, int64_t line, name_id reason) {
+    relay_wait(parser->relay);
     gc_log_add_unreadable(parser->log, (struct place){parser->file, line}, reason);
 }
 
 void parser_skip_line(struct parser *parser, name_id reason) {
     parser_report(parser, ++parser->lexer.line, reason);
 }
+
+void parser_wait(struct parser *parser) { relay_wait(parser->relay); }
 
 void parser_settle(struct parser *parser) {
     for (size_t i = 0; i < parser->stream_count; i++)
@@ -258,6 +302,7 @@ void parser_settle(struct parser *parser) {
 
 enum file_content parser_finish(struct parser *parser, int64_t lines) {
     struct gc_log *log = parser->log;
+    relay_destroy(parser->relay);
     for (struct stream *s = parser->streams; s < parser->streams + parser->stream_count; s++) {
         unified_suspend(&s->unified, &s->recorder);
         end_segment(s);

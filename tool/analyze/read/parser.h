@@ -30,7 +30,10 @@ void parser_report(struct parser *parser, int64_t line, name_id reason);
 /* The same for the next line, which it also counts. */
 void parser_skip_line(struct parser *parser, name_id reason);
 
-/* Records the pauses that are waiting for further details. */
+/* Until this or parser_finish() is called, a second thread may still be adding to the log. */
+void parser_wait(struct parser *parser);
+
+/* After that: records the pauses that are waiting for further details. */
 void parser_settle(struct parser *parser);
 
 /* Also frees the parser. `lines` is the file's count if it came as rows, and otherwise zero. */

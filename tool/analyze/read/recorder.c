@@ -23,7 +23,7 @@ void recorder_end_segment(struct recorder *r) {
     r->segment = NULL;
     r->clock = r->last_pause = blank_event.start;
     r->prints_times = false;
-    r->previous = blank_event;
+    journal_rewind(&r->journal);
 }
 
 static bool goes_back(const struct recorder *r, const struct stamp *now, enum event_type type) {
@@ -47,19 +47,22 @@ void recorder_begin(struct recorder *r, struct event *event, enum event_type typ
         r->clock.date_us = now.date_us;
         r->clock.zone_minutes = now.zone_minutes;
     }
+    r->is_stamped = now.uptime_us != ABSENT || now.date_us != ABSENT;
     if (type == EVENT_PAUSE) r->last_pause = now;
     event->type = type;
     event->line = token->line;
-    event->gc_id = gc_id_before(token);
+    event->gc_id = token->gc_id;
     event->start = r->clock;
 }
 
-void backdate(struct event *event) {
-    struct stamp *start = &event->start;
-    int64_t us = event->duration_ns / 1000;
-    if (start->uptime_us != ABSENT) start->uptime_us = greatest(0, start->uptime_us - us);
-    if (start->date_us != ABSENT) start->date_us = greatest(0, start->date_us - us);
+static void shift(struct stamp *stamp, int64_t us) {
+    if (stamp->uptime_us != ABSENT)
+        stamp->uptime_us = least(greatest(0, stamp->uptime_us + us), MAX_FIELD);
+    if (stamp->date_us != ABSENT)
+        stamp->date_us = least(greatest(0, stamp->date_us + us), 1000 * MAX_FIELD);
 }
+
+void backdate(struct event *event) { shift(&event->start, -(event->duration_ns / 1000)); }
 
 name_id recorder_name(struct recorder *r, struct span text) {
     name_id name = names_intern(r->log->names, text.at, text.end);
@@ -103,14 +106,14 @@ void recorder_apply_phase(struct recorder *r, struct event *event, const struct 
     struct span values = token->values;
     if (role == TERM_SUM && name != NAME_PARALLEL_TIME) return;
     int64_t us = take_number(&values, token->kind == TOKEN_PHASE_MS ? 1e3 : 1e6);
-    bool has_more = memchr(values.at, ':', (size_t)(values.end - values.at)); /* Max, or Workers */
-    if (has_more) values = last_number_in(values);
+    bool has_more = token->last_value.at; /* Max, or Workers */
+    values = token->last_value;
     if (name == NAME_PARALLEL_TIME) {
         if (has_more) event->workers = (int32_t)least(take_number(&values, 1), INT16_MAX);
         return;
     }
     event_add_phase(event, name, us);
-    if (!has_more || role != TERM_PLAIN || token->kind != TOKEN_PHASE_MS) return;
+    if (!has_more || role != TERM_PLAIN) return;
     int64_t slowest_us = least(take_number(&values, 1e3), UINT32_MAX);
     if (slowest_us > event->slowest.us) event->slowest = (struct phase){(uint32_t)slowest_us, name};
 }
@@ -152,7 +155,7 @@ static void widen(int64_t *first, int64_t *last, int64_t value) {
 
 static void append(struct recorder *r, const struct event *event) {
     struct segment *segment = recorder_segment(r);
-    journal_append(&segment->journal, &r->previous, event);
+    journal_append(&segment->journal, &r->journal, event);
     if (event->type == EVENT_UNREADABLE || event->type == EVENT_NOTICE) return;
     segment->has_events = true;
     segment->jvm.peak_capacity_kb =
@@ -206,7 +209,12 @@ void recorder_add(struct recorder *r, struct event *event) {
     /* Another thread can print between a pause and its last details, which are the CPU times. */
     bool awaits_details = r->is_holding && r->prints_times && r->held.real_ms == ABSENT;
     if (event->type == EVENT_SAFEPOINT || !awaits_details) recorder_release(r);
-    backdate(event);
+    if (event->type == EVENT_SAFEPOINT && !r->is_stamped) {
+        /* It began with the pause that it holds, or no earlier than the last event ended. */
+        shift(&r->clock, event->duration_ns / 1000);
+    } else {
+        backdate(event);
+    }
     append(r, event);
 }
 

@@ -13,9 +13,10 @@ struct recorder {
     struct stamp clock;      /* the latest seen; stands in where another thread took a stamp */
     struct stamp last_pause;
     bool prints_times; /* pauses here are followed by their CPU times */
+    bool is_stamped;   /* the event that was begun last has a stamp of its own */
     bool is_holding;
-    struct event held;     /* the latest pause, kept back for the details that follow it */
-    struct event previous; /* the journal's state */
+    struct event held; /* the latest pause, kept back for the details that follow it */
+    struct journal_state journal;
 };
 
 void recorder_start(struct recorder *r, struct gc_log *log, const char *file, name_id source);

@@ -25,9 +25,11 @@ enum line_trait {
 
 /* All zeroes is the start of a file. Lines are numbered from 1, without the repeats. */
 struct repeats {
-    uint64_t hashes[REMEMBERED_LINES];  /* by number, in a ring */
-    uint8_t traits[REMEMBERED_LINES];   /* the same */
-    uint16_t stamped[REMEMBERED_LINES]; /* by hash: the low bits of a number */
+    uint64_t hashes[REMEMBERED_LINES]; /* by number, in a ring */
+    uint8_t traits[REMEMBERED_LINES];  /* the same */
+    struct {
+        uint16_t hash_top, number_bottom;
+    } stamped[REMEMBERED_LINES]; /* by hash */
     uint64_t count;
     uint64_t resent;   /* the line that comes next if a stretch is being sent again, or zero */
     uint64_t jvm_from; /* an uptime is unique only since the latest JVM started */
@@ -36,23 +38,29 @@ struct repeats {
     int64_t found;
 };
 
-static inline uint64_t hash_of_line(const char *at, size_t length, uint64_t hash) {
+static inline uint64_t hash_of_piece(const void *sixteen_bytes, uint64_t key) {
     __extension__ typedef unsigned __int128 product;
-    uint64_t words[2] = {0};
-    hash += length;
-    if (length < sizeof words) memcpy(words, at, length);
-    for (size_t done = 0; done == 0 || done < length; done += sizeof words) {
-        if (length >= sizeof words) /* the last piece overlaps the one before */
-            memcpy(words, at + (size_t)least(done, length - sizeof words), sizeof words);
-        product mixed = (product)(words[0] ^ 0x9E3779B97F4A7C15) * (words[1] ^ 0xC2B2AE3D27D4EB4F);
-        hash = (hash << 7 | hash >> 57) + ((uint64_t)mixed ^ (uint64_t)(mixed >> 64));
-    }
-    return hash;
+    uint64_t words[2];
+    memcpy(words, sixteen_bytes, sizeof words);
+    product mixed = (product)(words[0] ^ 0x9E3779B97F4A7C15) * (words[1] ^ key);
+    return (uint64_t)mixed ^ (uint64_t)(mixed >> 64);
+}
+
+/* Each piece has a key of its own instead of the hash so far, so that none waits for another. */
+static inline uint64_t hash_of_line(const char *at, size_t length, uint64_t seed) {
+    enum { PIECE = 16 };
+    uint64_t key = (seed + length) ^ 0xC2B2AE3D27D4EB4F, hash = 0;
+    if (length < PIECE) return hash_of_piece(memcpy((char[PIECE]){0}, at, length), key);
+    const char *last = at + length - PIECE; /* which overlaps the one before */
+    for (; at < last; at += PIECE, key += 0x165667B19E3779F9) hash += hash_of_piece(at, key);
+    return hash + hash_of_piece(last, key);
 }
 
 /* Zero unless the line must be a repeat of the one with this number. */
 static inline uint64_t number_of_original(const struct repeats *repeats, uint64_t hash) {
-    uint64_t age = (repeats->count - repeats->stamped[hash % REMEMBERED_LINES]) % REMEMBERED_LINES;
+    if (repeats->stamped[hash % REMEMBERED_LINES].hash_top != hash >> 48) return 0;
+    uint64_t age = (repeats->count - repeats->stamped[hash % REMEMBERED_LINES].number_bottom) %
+                   REMEMBERED_LINES;
     uint64_t number = repeats->count - age;
     if (repeats->hashes[number % REMEMBERED_LINES] != hash) return 0;
     unsigned traits = repeats->traits[number % REMEMBERED_LINES];
@@ -73,10 +81,10 @@ static inline bool doubles_last_line(struct repeats *repeats, uint64_t hash) {
 }
 
 /* Takes the next line. The functions below are about the last one that was no repeat. */
-static inline bool is_repeat(struct repeats *repeats, uint64_t hash) {
+static inline bool is_repeat(struct repeats *repeats, uint64_t hash, bool may_have_stamp) {
     uint64_t first = repeats->resent;
     if (!first || first > repeats->count || repeats->hashes[first % REMEMBERED_LINES] != hash)
-        first = number_of_original(repeats, hash);
+        first = may_have_stamp ? number_of_original(repeats, hash) : 0;
     repeats->resent = first ? first + 1 : 0;
     if (doubles_last_line(repeats, hash) || first) {
         repeats->found++;
@@ -92,7 +100,8 @@ static inline void note_line(struct repeats *repeats, unsigned traits, uint64_t 
     repeats->traits[repeats->count % REMEMBERED_LINES] |= traits;
     if (!(traits & LINE_HAS_STAMP)) return;
     uint64_t hash = repeats->hashes[repeats->count % REMEMBERED_LINES];
-    repeats->stamped[hash % REMEMBERED_LINES] = (uint16_t)repeats->count;
+    repeats->stamped[hash % REMEMBERED_LINES].hash_top = (uint16_t)(hash >> 48);
+    repeats->stamped[hash % REMEMBERED_LINES].number_bottom = (uint16_t)repeats->count;
     if (tick != repeats->tick) repeats->tick_from = repeats->count;
     repeats->tick = tick;
 }

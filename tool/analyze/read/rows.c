@@ -74,7 +74,7 @@ static int rank_in_pause(enum token_kind kind) {
 static int64_t time_of(const struct token *token) {
     struct stamp stamp = stamp_before(token);
     if (stamp.date_us != ABSENT) return stamp.date_us;
-    return stamp.uptime_us != ABSENT ? stamp.uptime_us : gc_id_before(token);
+    return stamp.uptime_us != ABSENT ? stamp.uptime_us : token->gc_id;
 }
 
 /* The text must be as the lexer wants it. `rows` is NULL if each line is a row. */

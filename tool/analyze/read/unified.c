@@ -41,7 +41,7 @@ static enum pause_kind kind_of(struct recorder *r, const struct token *token) {
 }
 
 static void take_start(struct unified *unified, struct recorder *r, const struct token *token) {
-    struct started now = {gc_id_before(token), token->line, kind_of(r, token)};
+    struct started now = {token->gc_id, token->line, kind_of(r, token)};
     if (unified->started_count > 0) {
         struct started *last = &unified->started[unified->started_count - 1];
         bool is_own_damaged_end = now.gc_id == last->gc_id && now.kind == last->kind;
@@ -115,7 +115,7 @@ static void absorb_inner(struct recorder *r, struct event *pause) {
 
 /* Without time stamps, only the ids show that another JVM has started. */
 static bool ids_restart(const struct recorder *r, const struct token *token, enum pause_kind kind) {
-    int64_t gc_id = gc_id_before(token);
+    int64_t gc_id = token->gc_id;
     return r->segment && !token->uptime.at && gc_id != ABSENT &&
            (kind == KIND_YOUNG || kind == KIND_FULL) && gc_id < r->segment->last_gc_id - 2;
 }
@@ -134,7 +134,7 @@ static void follow_marking(struct unified *unified, const struct token *token,
 static void take_end(struct unified *unified, struct recorder *r, const struct token *token) {
     struct event *pause = &unified->draft;
     enum pause_kind kind = kind_of(r, token);
-    int64_t gc_id = gc_id_before(token), first_line = token->line;
+    int64_t gc_id = token->gc_id, first_line = token->line;
     bool is_inner = match_start(unified, r, gc_id, kind, &first_line);
     if (pause->gc_id != gc_id && !is_inner) clear_draft(unified);
     if (ids_restart(r, token, kind)) recorder_end_segment(r);
@@ -181,14 +181,13 @@ static void add_known(int64_t *sum_kb, int64_t kb) {
 /* The columns are Mark Start, Mark End, Relocate Start, Relocate End, High and Low. */
 static void take_row(struct unified *unified, const struct token *token) {
     enum { HIGH = 4, COLUMNS = 6 };
-    struct table *table = table_of(unified, gc_id_before(token));
-    struct span values = token->values, id = token->gc_id;
+    struct table *table = table_of(unified, token->gc_id);
+    struct span values = token->values;
     int64_t kb[COLUMNS] = {ABSENT};
     int count = 0;
     while (count < COLUMNS && (kb[count] = take_size_kb(&values)) != ABSENT) count++;
-    if (count == 0 || !id.at) return;
-    bool is_old = memchr(id.at, 'O', (size_t)(id.end - id.at)) || //
-                  memchr(id.at, 'o', (size_t)(id.end - id.at));
+    if (count == 0) return;
+    bool is_old = token->is_old;
     switch (*token->name.at | 0x20) {
     case 'l': *(is_old ? &table->old_live_kb : &table->young_live_kb) = kb[0]; break;
     case 'r': add_known(&table->reclaimed_kb, kb[count - 1]); break;
@@ -263,13 +262,15 @@ static void take_regions(struct unified *unified, struct recorder *r, const stru
     struct change *regions = &unified->regions[name_meaning(recorder_name(r, token->name))->space];
     struct span values = token->values;
     regions->before_kb = least(regions->before_kb + take_number(&values, 1), INT32_MAX);
-    const char *escape = memchr(values.at, 'e', (size_t)(values.end - values.at)); /* \u003e */
-    if (escape) values.at = escape;
+    if (values.at[1] != '>') { /* the arrow may hold digits: \u003e */
+        const char *escape = memchr(values.at, 'e', (size_t)(values.end - values.at));
+        if (escape) values.at = escape;
+    }
     regions->after_kb = least(regions->after_kb + take_number(&values, 1), INT32_MAX);
 }
 
 static void take_detail(struct unified *unified, struct recorder *r, const struct token *token) {
-    int64_t gc_id = gc_id_before(token);
+    int64_t gc_id = token->gc_id;
     if (gc_id != unified->draft.gc_id && unified->started_count == 0) clear_draft(unified);
     unified->draft.gc_id = gc_id;
     if (token->kind == TOKEN_REGIONS)
@@ -280,7 +281,7 @@ static void take_detail(struct unified *unified, struct recorder *r, const struc
 
 /* Call after the token was taken, which may have begun a new segment. */
 static void note_id(struct recorder *r, const struct token *token) {
-    int64_t gc_id = gc_id_before(token);
+    int64_t gc_id = token->gc_id;
     if (gc_id == ABSENT) return;
     struct segment *segment = recorder_segment(r);
     if (segment->ids.count == 0) {
@@ -321,7 +322,7 @@ void unified_take(struct unified *unified, struct recorder *r, const struct toke
         break;
     case TOKEN_CAPACITY: unified->capacity_kb = take_size_kb(&values); break;
     case TOKEN_TIMES:
-        if (r->is_holding && r->held.gc_id == gc_id_before(token))
+        if (r->is_holding && r->held.gc_id == token->gc_id)
             recorder_apply_detail(r, &r->held, token);
         break;
     default: take_detail(unified, r, token); break;

@@ -151,17 +151,17 @@ static void add_trend(json_object *parent, const struct summary *s, const struct
     char *sentence = trend_sentence(trend, what);
     add_text(parent, "summary", sentence);
     free(sentence);
-    if (isnan(trend->kb_per_s)) {
+    if (isnan(trend->kb_per_s) || trend->shape == SHAPE_UNKNOWN || trend->shape == SHAPE_RELEASED) {
         add_member(parent, "line", NULL);
         return;
     }
     json_object *line = add_object(parent, "line");
-    add_seconds(line, "start_s", trend->base.time_us);
+    add_seconds(line, "start_s", trend->line_start_us);
     add_real(line, "start_kb", trend->base_kb);
     add_seconds(line, "end_s", trend->line_end_us);
     add_real(line, "end_kb",
              trend->base_kb +
-                 trend->kb_per_s * (double)(trend->line_end_us - trend->base.time_us) / 1e6);
+                 trend->kb_per_s * (double)(trend->line_end_us - trend->line_start_us) / 1e6);
 }
 
 static void add_heap(json_object *parent, const struct summary *s) {

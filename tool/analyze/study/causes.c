@@ -212,7 +212,8 @@ static enum cause cause_of_forced_full(const struct entry *entry, const struct h
 static struct blame blame_full(const struct entry *entry, const struct history *history) {
     enum cause cause = cause_of_request(&entry->event);
     if (cause == CAUSE_NONE) cause = cause_of_forced_full(entry, history);
-    if (cause_of_main_phase(&entry->event, history->names) == CAUSE_DUMP)
+    if (event_ms(&entry->event) > (double)history->long_ms &&
+        cause_of_main_phase(&entry->event, history->names) == CAUSE_DUMP)
         return (struct blame){cause, CAUSE_DUMP};
     return (struct blame){cause, cause == CAUSE_OLD_FILLS ? CAUSE_LIVE_DATA : cause};
 }

@@ -116,9 +116,21 @@ static void draw_line(struct trend *trend, const struct sample *from, const stru
     trend->top = end[-1];
     if (!has_times(from, end - 1)) return;
     struct line line = fit_line(from, (size_t)(end - from));
+    trend->line_start_us = from->time_us;
     trend->line_end_us = end[-1].time_us;
     trend->base_kb = line.start;
     trend->kb_per_s = line.slope;
+}
+
+/* After a rise has ended, the line that tells what is going on is the one since. */
+static void draw_level_part(struct trend *trend, const struct sample *from,
+                            const struct sample *end) {
+    struct sample base = trend->base, top = trend->top;
+    while (from + 1 < end && from->time_us < top.time_us) from++;
+    struct floor floor = find_floor(from, (size_t)(end - from));
+    draw_line(trend, floor.at, floor.at + floor.count);
+    trend->base = base;
+    trend->top = top;
 }
 
 /* Whether what came after the last sample shows that the rise did not go on. */
@@ -186,6 +198,11 @@ struct trend find_trend(const struct sample *samples, size_t count, const struct
         draw_line(&trend, floor.at, floor.at + floor.count);
         if (count >= MIN_SAMPLES) trend.shape = shape_without_lasting_rise(&trend, &floor);
     }
+    bool has_levelled = trend.shape >= SHAPE_START_UP && trend.shape <= SHAPE_FILLED;
+    if (has_levelled && trend.top.time_us < trend.last.time_us)
+        draw_level_part(&trend, samples, end);
+    if (!(trend.shape == SHAPE_GROWING && is_full(&trend.top)))
+        trend.line_end_us = trend.last.time_us;
     if (trend.shape == SHAPE_GROWING && trend.last.capacity_kb > 0)
         trend.seconds_left =
             (double)greatest(0, trend.last.capacity_kb - trend.top.kb) / trend.kb_per_s;

@@ -32,7 +32,7 @@ struct trend {
     struct sample base, top;   /* where the rise, or else the line, starts and ends */
     int64_t lowest_kb, highest_kb;
     double base_kb, kb_per_s; /* the line; NAN without times, or with one sample */
-    int64_t line_end_us;
+    int64_t line_start_us, line_end_us;
     double seconds_left; /* until the space is full, if it is growing; otherwise NAN */
 };
 
