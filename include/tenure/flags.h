@@ -48,6 +48,10 @@ typedef struct tn_flag {
 TN_API bool tn_flags_at(const tn_flags *flags, size_t index, tn_flag *flag);
 TN_API bool tn_flags_find(const tn_flags *flags, const char *name, tn_flag *flag);
 
+/* The choices of policy that the flags come to, such as "sizing". Each has its value in `text`, and
+ * a reason. Returns false past the last. Names and values are for people, and may change. */
+TN_API bool tn_flags_mode_at(const tn_flags *flags, size_t index, tn_flag *mode);
+
 /* Splits text as tn_config's `options` is split. Returns the words and then NULL, in one block to
  * pass to free(); or NULL if a quote is left open or there is no memory. */
 TN_API char **tn_options_split(const char *options, tn_error *error);

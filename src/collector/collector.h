@@ -164,8 +164,6 @@ size_t tn_copies_before_failure(const struct tn_collector *gc, bool flag, size_t
 unsigned tn_next_tenuring_threshold(const struct tn_flags *flags, size_t survivor_capacity,
                                     struct tn_tenuring_record *record);
 unsigned tn_max_tenuring_threshold(const struct tn_flags *flags);
-/* Whether the user has said how objects are to age, so that a policy may take no short cut. */
-bool tn_tenuring_is_given(const struct tn_flags *flags);
 
 /* The capacity at which `percent` is free. */
 static inline size_t tn_capacity_with_free(size_t used, size_t percent) {

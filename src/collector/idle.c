@@ -75,8 +75,7 @@ static void watch(void *argument) {
     gc->idle.is_watching = false;
 }
 
-void tn_idle_watch_init(struct tn_collector *gc, bool is_enabled) {
-    gc->idle.is_enabled = is_enabled;
+void tn_idle_watch_init(struct tn_collector *gc) {
     gc->idle.thread = (struct tn_service){
         .world = &gc->world, .name = "tenure-idle", .serve = watch, .context = gc};
     tn_service_init(&gc->idle.thread);
@@ -86,7 +85,7 @@ void tn_idle_watch_stop(struct tn_idle_watch *watch) { tn_service_stop(&watch->t
 
 void tn_idle_watch_note_pause(struct tn_collector *gc, const struct tn_pause_record *pause) {
     struct tn_idle_watch *idle = &gc->idle;
-    if (!idle->is_enabled || pause->cause == TN_CAUSE_PERIODIC) return;
+    if (!gc->flags->modes.watches_for_idleness || pause->cause == TN_CAUSE_PERIODIC) return;
     bool was_waiting_long =
         idle->has_shrunk && (tn_span_ran(pause->evacuation.span) || pause->kind == TN_EVENT_FULL);
     if (was_waiting_long) idle->has_shrunk = false;

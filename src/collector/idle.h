@@ -16,13 +16,13 @@ struct tn_collector;
 struct tn_idle_watch {
     struct tn_service thread;
     /* These change at safepoints, or on the thread while it runs. */
-    bool is_enabled, is_watching;
+    bool is_watching;
     bool has_shrunk; /* since the program's last pause */
     /* Relaxed: it only sends a signal. */
     bool wakes_on_allocation;
 };
 
-void tn_idle_watch_init(struct tn_collector *gc, bool is_enabled);
+void tn_idle_watch_init(struct tn_collector *gc);
 /* No mutator is attached, and a concurrent cycle has been closed. */
 void tn_idle_watch_stop(struct tn_idle_watch *watch);
 

@@ -195,11 +195,6 @@ unsigned tn_max_tenuring_threshold(const struct tn_flags *flags) {
     return flags->NeverTenure ? TN_AGES : (unsigned)flags->MaxTenuringThreshold;
 }
 
-bool tn_tenuring_is_given(const struct tn_flags *flags) {
-    return flags->NeverTenure || TN_FLAG_GIVEN(flags, MaxTenuringThreshold) ||
-           TN_FLAG_GIVEN(flags, SurvivorRatio) || TN_FLAG_GIVEN(flags, TargetSurvivorRatio);
-}
-
 unsigned tn_next_tenuring_threshold(const struct tn_flags *flags, size_t survivor_capacity,
                                     struct tn_tenuring_record *record) {
     record->computed = true;

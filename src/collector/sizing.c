@@ -1,6 +1,5 @@
 #include "collector/sizing.h"
 
-#include <float.h>
 #include <tenure/thread.h>
 
 #include "collector/cycle.h"
@@ -10,36 +9,9 @@
 /* Whoever gives a lower percentage wants cycles all the time. */
 #define LOWEST_KEPT_THRESHOLD 15
 
-static void bound_young(struct tn_sizing_rules *rules, const struct tn_flags *flags) {
-    bool is_g1 = flags->collector == TN_G1;
-    bool has_least = TN_FLAG_GIVEN(flags, NewSize), has_most = TN_FLAG_GIVEN(flags, MaxNewSize);
-    rules->most_young_bytes = flags->MaxNewSize;
-    rules->least_young_bytes = tn_min(has_least ? flags->NewSize
-                                      : is_g1   ? 2 * flags->G1HeapRegionSize
-                                                : 0,
-                                      flags->MaxNewSize);
-    rules->most_young_share = 1;
-    if (is_g1 && !has_least && TN_FLAG_GIVEN(flags, G1NewSizePercent))
-        rules->least_young_share = (double)flags->G1NewSizePercent / 100;
-    if (is_g1 && !has_most && TN_FLAG_GIVEN(flags, G1MaxNewSizePercent))
-        rules->most_young_share = (double)flags->G1MaxNewSizePercent / 100;
-    if (TN_FLAG_GIVEN(flags, NewRatio) && !(is_g1 && (has_least || has_most)))
-        rules->least_young_share = rules->most_young_share = 1 / ((double)flags->NewRatio + 1);
-}
-
 void tn_sizing_init(struct tn_sizing *sizing, const struct tn_flags *flags) {
-    /* G1 meets its pause goal by a model of its own. */
-    bool has_goal = flags->collector == TN_PARALLEL && TN_FLAG_GIVEN(flags, MaxGCPauseMillis);
-    bool has_least_old = flags->collector != TN_G1 && TN_FLAG_GIVEN(flags, OldSize);
-    sizing->rules = (struct tn_sizing_rules){
-        .floor_bytes = flags->InitialHeapSize,
-        .ceiling_bytes = flags->MaxHeapSize,
-        .least_old_bytes = has_least_old ? flags->OldSize : 0,
-        .headroom_share = (double)flags->HeapHeadroomPercent / 100,
-        .young_pause_goal_ns = has_goal ? (double)flags->MaxGCPauseMillis * TN_NS_PER_MS : FLT_MAX,
-    };
-    bound_young(&sizing->rules, flags);
-    tn_sizing_set_soft_max(sizing, flags->SoftMaxHeapSize);
+    sizing->rules = flags->modes.sizing;
+    sizing->rules.floor_bytes = flags->InitialHeapSize;
     sizing->sizes = tn_size_heap(&sizing->rules, &sizing->history, (struct tn_sizes){0});
     sizing->sizes.reason = TN_SIZED_AT_START;
     sizing->rules.floor_bytes = flags->MinHeapSize;
@@ -52,7 +24,7 @@ void tn_sizing_set_soft_max(struct tn_sizing *sizing, size_t bytes) {
 static void decide(struct tn_collector *gc, struct tn_pause_record *pause) {
     struct tn_sizing *sizing = &gc->sizing;
     struct tn_sizing_rules rules = sizing->rules;
-    if (!gc->flags->FollowLiveData) return;
+    if (!gc->flags->modes.follows_live_data) return;
     /* The initial size stands until something is known of the live data. */
     if (!sizing->history.marked_ns) rules.floor_bytes = gc->flags->InitialHeapSize;
     struct tn_sizes last = sizing->sizes;
@@ -167,13 +139,13 @@ bool tn_has_memory_at_stake(struct tn_collector *gc) {
     size_t heap = tn_saturating_sub(old + sizing->sizes.young_bytes, gc->flags->MinHeapSize);
     size_t outside =
         sizing->history.now.external_bytes + tn_metaspace_unloadable_bytes(&gc->metaspace);
-    return gc->flags->FollowLiveData &&
+    return gc->flags->modes.follows_live_data &&
            heap + outside > tn_saturating_sub(SMALL_HEAP_BYTES,
                                               tn_min(gc->flags->MinHeapSize, SMALL_HEAP_BYTES / 2));
 }
 
 enum tn_marking_need tn_sizing_marking_need(struct tn_collector *gc) {
-    if (!gc->flags->FollowLiveData) return TN_MARKING_NOT_DUE;
+    if (!gc->flags->modes.follows_live_data) return TN_MARKING_NOT_DUE;
     return tn_marking_need(&gc->sizing.history, gc->sizing.sizes.old_bytes,
                            tn_has_memory_at_stake(gc));
 }
@@ -191,7 +163,8 @@ static void *await_cycle(void *argument) {
 
 bool tn_sizing_let_cycle_catch_up(struct tn_collector *gc, struct tn_mutator *m) {
     struct tn_sizing *sizing = &gc->sizing;
-    if (!gc->flags->FollowLiveData || !gc->cycle || !tn_cycle_is_live(gc->cycle)) return false;
+    if (!gc->flags->modes.follows_live_data || !gc->cycle || !tn_cycle_is_live(gc->cycle))
+        return false;
     struct wait wait = {gc->cycle, gc->cycle->begun,
                         tn_catch_up_ns(&sizing->history, sizing->sizes.old_bytes)};
     wait.ns = tn_min(wait.ns, tn_min(gc->flags->MaxGCPauseMillis, UINT32_MAX) * TN_NS_PER_MS / 2);

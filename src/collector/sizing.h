@@ -66,7 +66,7 @@ static inline bool tn_is_worth_shrinking(size_t capacity, size_t wanted) {
 /* A pause for one of these is to prepare a marking. Marking takes young objects as alive, so that
  * pause leaves none. */
 static inline bool tn_promotes_everything(const struct tn_flags *flags, enum tn_cause cause) {
-    return flags->FollowLiveData &&
+    return flags->modes.follows_live_data &&
            (cause == TN_CAUSE_PERIODIC || cause == TN_CAUSE_METADATA_THRESHOLD);
 }
 
@@ -77,7 +77,7 @@ static inline void tn_sizing_note_bypass(struct tn_sizing *sizing, size_t bytes)
 
 static inline bool tn_bypass_calls_for_pause(const struct tn_sizing *sizing,
                                              const struct tn_flags *flags) {
-    return flags->FollowLiveData &&
+    return flags->modes.follows_live_data &&
            tn_load_relaxed(&sizing->bypassed_bytes) >= sizing->sizes.young_bytes;
 }
 

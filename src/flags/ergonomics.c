@@ -229,5 +229,6 @@ bool tn_flags_derive(struct tn_flags *f, tn_error *error) {
         !tn_flags_size_heap(f, machine.memory_bytes, error))
         return false;
     tn_flags_settle_sizing(f);
+    tn_flags_choose_modes(f);
     return size_metaspace(f, error);
 }

@@ -42,12 +42,18 @@ const char *tn_flags_warning(const tn_flags *flags, size_t index) {
     return index < flags->warning_count ? flags->warnings[index] : NULL;
 }
 
-bool tn_flags_at(const tn_flags *flags, size_t index, tn_flag *flag) {
-    if (index >= TN_FLAG_COUNT) return false;
-    tn_flag whole = tn_flag_read(flags, index);
+static bool hand_out(tn_flag whole, tn_flag *flag) {
     whole.size = flag->size;
     memcpy(flag, &whole, tn_min(flag->size, sizeof whole));
     return true;
+}
+
+bool tn_flags_at(const tn_flags *flags, size_t index, tn_flag *flag) {
+    return index < TN_FLAG_COUNT && hand_out(tn_flag_read(flags, index), flag);
+}
+
+bool tn_flags_mode_at(const tn_flags *flags, size_t index, tn_flag *mode) {
+    return index < TN_MODE_COUNT && hand_out(tn_mode_read(flags, index), mode);
 }
 
 bool tn_flags_find(const tn_flags *flags, const char *name, tn_flag *flag) {

@@ -4,7 +4,7 @@
 
 #include <tenure/flags.h>
 
-#include "base/compiler.h"
+#include "flags/modes.h"
 
 /* ParNew before Serial's old generation is TN_SERIAL with UseParNewGC. */
 enum tn_collector_kind { TN_SERIAL, TN_PARALLEL, TN_CMS, TN_G1 };
@@ -41,8 +41,8 @@ struct tn_flags {
     /* To reserve for type descriptors: with a class space, its size before MaxMetaspaceSize cut it.
      */
     size_t type_space_bytes;
-    bool needs_compression;   /* the program has compressed references */
-    bool cms_paces_by_target; /* and not by a threshold that the user has given */
+    bool needs_compression; /* the program has compressed references */
+    struct tn_modes modes;
 
     bool given[TN_FLAG_COUNT];
     const char *reason[TN_FLAG_COUNT]; /* why ergonomics set or changed the value; or NULL */
@@ -50,9 +50,6 @@ struct tn_flags {
     size_t warning_count;
     char **words[TN_FLAG_SOURCES]; /* given strings point into them */
 };
-
-/* Whether the user set it, by name or by -Xmx and the like. It may have been rounded since. */
-#define TN_FLAG_GIVEN(flags, name) ((flags)->given[TN_FLAG_##name])
 
 /* On failure there is nothing to destroy. */
 bool tn_flags_from_config(struct tn_flags *flags, const tn_config *config, tn_error *error);

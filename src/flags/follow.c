@@ -31,10 +31,6 @@ static void choose_marking_trigger(struct tn_flags *f) {
             warn_if_given(f, TN_FLAG_InitiatingHeapOccupancyPercent,
                           "with G1UseAdaptiveIHOP and FollowLiveData");
     }
-    f->cms_paces_by_target = f->FollowLiveData && f->CMSInitiatingOccupancyFraction < 0 &&
-                             !f->UseCMSInitiatingOccupancyOnly &&
-                             !TN_FLAG_GIVEN(f, CMSTriggerRatio) &&
-                             !TN_FLAG_GIVEN(f, CMSBootstrapOccupancy);
 }
 
 void tn_flags_settle_sizing(struct tn_flags *f) {

@@ -31,6 +31,9 @@ bool tn_flags_need_memory_size(const struct tn_flags *f);
 size_t tn_largest_compressed_heap(const struct tn_flags *f);
 bool tn_flags_size_heap(struct tn_flags *f, size_t machine_bytes, tn_error *error);
 
+/* modes.c: the last of those steps. */
+void tn_flags_choose_modes(struct tn_flags *f);
+
 /* print.c: PrintCommandLineFlags and PrintFlagsFinal. */
 void tn_flags_print(const struct tn_flags *flags, const tn_config *config);
 

@@ -116,6 +116,21 @@ tn_flag tn_flag_read(const struct tn_flags *flags, enum tn_flag_id id) {
     return flag;
 }
 
+tn_flag tn_mode_read(const struct tn_flags *flags, enum tn_mode_id id) {
+    const tn_flag modes[TN_MODE_COUNT] = {
+#define MODE(member, collectors, title, if_true, if_false, sentence) \
+    {.size = sizeof(tn_flag),                                        \
+     .name = (title),                                                \
+     .help = (sentence),                                             \
+     .reason = flags->modes.reasons[TN_MODE_##member],               \
+     .text = flags->modes.member ? (if_true) : (if_false),           \
+     .type = TN_TEXT_FLAG,                                           \
+     .has_effect = (collectors)&chosen_scope(flags)},
+#include "flags/modes.def"
+    };
+    return modes[id];
+}
+
 void tn_flags_warn(struct tn_flags *flags, const char *format, ...) {
     char **grown = reallocarray(flags->warnings, flags->warning_count + 1, sizeof *grown);
     if (!grown) return; /* a lost warning is no reason to refuse a heap */

@@ -36,12 +36,16 @@ enum tn_flag_id tn_flag_lookup(const char *name, size_t length);
 enum tn_flag_id tn_flag_nearest(const char *name, size_t length);
 
 tn_flag tn_flag_read(const struct tn_flags *flags, enum tn_flag_id id);
+tn_flag tn_mode_read(const struct tn_flags *flags, enum tn_mode_id id);
 const char *tn_collector_title(const struct tn_flags *flags);
 
 /* Keeps a warning, to be shown if the flags are accepted. */
 TN_PRINTF(2) void tn_flags_warn(struct tn_flags *flags, const char *format, ...);
 
 #define TN_REFUSE(error, ...) tn_fail(error, TN_ERROR_FLAGS, __VA_ARGS__)
+
+/* Whether the user set it, by name or by -Xmx and the like. It may have been rounded since. */
+#define TN_FLAG_GIVEN(flags, name) ((flags)->given[TN_FLAG_##name])
 
 /* Neither given nor derived yet. */
 #define TN_FLAG_UNSET(flags, name) (!TN_FLAG_GIVEN(flags, name) && !(flags)->reason[TN_FLAG_##name])

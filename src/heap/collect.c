@@ -108,7 +108,7 @@ bool tn_set_soft_max_heap(tn_thread *t, size_t bytes) {
     struct tn_mutator *m = tn_mutator_of(t);
     struct tn_collector *gc = tn_collector_of(m);
     if (!tn_may_use_heap(m, "setting the soft maximum")) return false;
-    if (!gc->flags->FollowLiveData)
+    if (!gc->flags->modes.follows_live_data)
         return tn_fail(&m->error, TN_ERROR_INVALID,
                        "a soft maximum needs FollowLiveData, which is off");
     tn_at_safepoint(m->world, m, "SetSoftMaxHeap", set_soft_max, &(struct soft_max){gc, bytes});

@@ -64,12 +64,6 @@ static const struct tn_collector_ops *ops_for(const struct tn_flags *flags) {
     return ops[flags->collector];
 }
 
-static unsigned worker_count(const struct tn_flags *flags) {
-    bool is_serial =
-        (flags->collector == TN_SERIAL || flags->collector == TN_CMS) && !flags->UseParNewGC;
-    return is_serial ? 1 : (unsigned)tn_max(flags->ParallelGCThreads, 1);
-}
-
 static bool no_memory(tn_error *error) {
     return tn_fail(error, TN_ERROR_SYSTEM, "the system has no memory for the collector's tables");
 }
@@ -110,12 +104,11 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
     gc->world.compressed = config->compressed_references;
     tn_root_set_init(&gc->roots, &gc->world, &gc->memory);
     tn_prefaulter_init(&gc->prefaulter, &gc->world, &gc->memory,
-                       worker_count(gc->flags) > 1 && !gc->flags->AlwaysPreTouch);
+                       gc->flags->modes.workers > 1 && !gc->flags->AlwaysPreTouch);
     tn_sizing_init(&gc->sizing, gc->flags);
-    tn_idle_watch_init(gc, gc->flags->FollowLiveData &&
-                               (gc->flags->collector != TN_SERIAL || gc->flags->UseParNewGC));
+    tn_idle_watch_init(gc);
     return tn_workers_init(&gc->workers, &gc->world.own_threads, "tenure-worker",
-                           worker_count(gc->flags)) &&
+                           gc->flags->modes.workers) &&
            tn_evacuator_init(&gc->evacuator, &gc->roots, &gc->workers) &&
            tn_marker_init(&gc->marker, &gc->world, &gc->memory, gc->memory.pause_gray,
                           gc->workers.size) &&

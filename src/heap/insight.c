@@ -40,7 +40,7 @@ void tn_get_stats(tn_thread *t, tn_stats *stats) {
         .target_capacity = tn_total_capacity(&usage),
         .wait_total_ns = gc->sizing.total_waited_ns,
     };
-    if (gc->flags->FollowLiveData) {
+    if (gc->flags->modes.follows_live_data) {
         all.target_capacity = tn_target_bytes(gc->sizing.sizes);
         all.target_reason = tn_sizing_reason_name(gc->sizing.sizes.reason);
     }

@@ -1,21 +1,23 @@
 #include "policy/history.h"
 
 #define WEIGHT 0.3
-/* A rate follows the program with about this delay. */
+/* A rate follows the program with about this delay, or that of a few pauses. */
 #define RATE_DELAY_NS (50.0 * TN_NS_PER_MS)
+/* Where pauses are far apart, a peak still has this many to go by. */
+#define PAUSES_IN_PEAK 8
 /* Fewer survivors than this say little about how long objects live. */
 #define FEWEST_AGED_BYTES (4 * TN_KB)
 #define STEADY_DIVISOR 8
 
-static void add_to_peak(struct tn_peak *peak, size_t value, uint64_t now_ns) {
+static void add_to_peak(struct tn_peak *peak, size_t value, uint64_t now_ns, uint64_t period_ns) {
     uint64_t age_ns = now_ns - peak->since_ns;
-    if (age_ns >= TN_PEAK_PERIOD_NS)
-        *peak = (struct tn_peak){age_ns < 2 * TN_PEAK_PERIOD_NS ? peak->later : 0, 0, now_ns};
+    if (age_ns >= period_ns)
+        *peak = (struct tn_peak){age_ns < 2 * period_ns ? peak->later : 0, 0, now_ns};
     peak->later = tn_max(peak->later, value);
 }
 
 static void follow_rate(double *rate, size_t bytes, double interval_ns, bool is_first) {
-    double weight = is_first ? 1 : interval_ns / (interval_ns + RATE_DELAY_NS);
+    double weight = is_first ? 1 : tn_fmin(interval_ns / (interval_ns + RATE_DELAY_NS), WEIGHT);
     *rate += weight * ((double)bytes / interval_ns - *rate);
 }
 
@@ -49,9 +51,11 @@ static void add_costs(struct tn_history *h, const struct tn_young_sample *sample
     add_confirmed(&h->avoidable_ns, &h->last_avoidable_ns,
                   fixed_ns + (double)sample->cards_ns * (1 - lasting_card_share(sample, lasting)) +
                       (double)sample->copying_ns * (1 - lasting));
-    add_to_peak(&h->fixed_bytes, (size_t)(h->fixed_ns.mean * h->allocation_rate), sample->end_ns);
+    uint64_t period_ns = tn_max(TN_PEAK_PERIOD_NS, PAUSES_IN_PEAK * h->last_period_ns);
+    add_to_peak(&h->fixed_bytes, (size_t)(h->fixed_ns.mean * h->allocation_rate), sample->end_ns,
+                period_ns);
     add_to_peak(&h->avoidable_bytes, (size_t)(h->avoidable_ns.mean * h->allocation_rate),
-                sample->end_ns);
+                sample->end_ns, period_ns);
     h->last_eden_bytes = sample->eden_bytes;
 }
 
@@ -88,8 +92,9 @@ void tn_history_add_marking(struct tn_history *h, const struct tn_marking_sample
     /* A program that takes long to fill old loses little by getting that memory afresh. */
     bool is_soon = sample->end_ns - h->marked_ns < 2 * TN_PEAK_PERIOD_NS && !sample->is_final;
     if (!is_soon) h->live_peak = h->old_peak = (struct tn_peak){0};
-    add_to_peak(&h->live_peak, sample->live.old_bytes, sample->end_ns);
-    add_to_peak(&h->old_peak, is_soon ? sample->before_bytes : 0, sample->end_ns);
+    add_to_peak(&h->live_peak, sample->live.old_bytes, sample->end_ns, TN_PEAK_PERIOD_NS);
+    add_to_peak(&h->old_peak, is_soon ? sample->before_bytes : 0, sample->end_ns,
+                TN_PEAK_PERIOD_NS);
 
     /* The cost of marking follows the live data, so old samples are of no use once that changes. */
     if (!is_steady) h->marking_ns = h->cycle_ns = (struct tn_average){0};
@@ -108,6 +113,7 @@ void tn_history_add_marking(struct tn_history *h, const struct tn_marking_sample
 void tn_history_note_idle(struct tn_history *h) {
     h->fixed_bytes = h->avoidable_bytes = h->live_peak = h->old_peak = (struct tn_peak){0};
     h->last_promoted_bytes = 0;
+    h->growth_rate = 0;
 }
 
 double tn_history_growth_rate(const struct tn_history *h) {

@@ -280,6 +280,28 @@ TEST(a_given_share_of_memory_is_capped_only_for_compressed_references) {
     tn_flags_free(flags);
 }
 
+static void assert_mode(const char *options, const char *name, const char *value,
+                        const char *reason) {
+    tn_flags *flags = accepted(options);
+    tn_flag mode = {.size = sizeof mode};
+    size_t index = 0;
+    while (tn_flags_mode_at(flags, index++, &mode) && strcmp(mode.name, name) != 0)
+        assert_non_null(mode.reason);
+    assert_string_equal(mode.name, name);
+    assert_true(mode.has_effect);
+    assert_string_equal(mode.text, value);
+    assert_non_null(strstr(mode.reason, reason));
+    tn_flags_free(flags);
+}
+
+TEST(a_mode_tells_which_flag_chose_it) {
+    assert_mode("", "tenuring", "adaptive", "no age");
+    assert_mode("-XX:SurvivorRatio=8", "tenuring", "by age", "SurvivorRatio is given");
+    assert_mode("-Xms1g -Xmx1g", "sizing", "HotSpot", "fixed size");
+    assert_mode("-Xmn64m", "mixed pauses", "spread", "NewSize is given");
+    assert_mode("-Xconcgc -XX:CMSTriggerRatio=50", "cycle start", "threshold", "CMSTriggerRatio");
+}
+
 int main(void) {
 #define CASE(test) cmocka_unit_test_setup(test, clear_environment)
     const struct CMUnitTest tests[] = {
@@ -295,6 +317,7 @@ int main(void) {
         CASE(a_missing_collector_is_refused_with_advice),
         CASE(sizing_follows_live_data_unless_hotspots_is_asked_for),
         CASE(a_given_share_of_memory_is_capped_only_for_compressed_references),
+        CASE(a_mode_tells_which_flag_chose_it),
         CASE(a_given_thread_count_binds),
         CASE(log_options_are_kept_whole),
         CASE(a_flag_tells_its_origin),

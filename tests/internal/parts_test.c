@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "collector/g1/key_set.h"
-#include "collector/generations.h"
+#include "collector/generations/generations.h"
 #include "internal/probes.h"
 
 #define WORKERS 3

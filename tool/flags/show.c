@@ -58,6 +58,10 @@ void show_table(const tn_flags *flags, struct word_list ignored, bool all) {
                 print_row(&flag);
         if (!set) putchar('\n');
     }
+    puts("\nModes that these come to:");
+    for (size_t i = 0; tn_flags_mode_at(flags, i, &flag); i++)
+        if (flag.has_effect)
+            printf("%-*s %*s  %s\n", NAME_WIDTH, flag.name, VALUE_WIDTH, flag.text, flag.reason);
     if (ignored.count) puts("\nIgnored, since they are not flags of a Tenure heap:");
     for (size_t i = 0; i < ignored.count; i++) {
         fputs("  ", stdout);
@@ -91,6 +95,13 @@ void show_json(const tn_flags *flags, struct word_list ignored) {
         add(values, flag.name, value_as_json(&flag));
         add(origins, flag.name, json_object_new_string(origin_of(&flag)));
         if (flag.reason) add(reasons, flag.name, json_object_new_string(flag.reason));
+    }
+    json_object *modes = add(root, "modes", json_object_new_object());
+    for (size_t i = 0; tn_flags_mode_at(flags, i, &flag); i++) {
+        if (!flag.has_effect) continue;
+        json_object *mode = add(modes, flag.name, json_object_new_object());
+        add(mode, "value", value_as_json(&flag));
+        add(mode, "reason", json_object_new_string(flag.reason));
     }
     json_object *warnings = add(root, "warnings", json_object_new_array());
     for (size_t i = 0; tn_flags_warning(flags, i); i++)

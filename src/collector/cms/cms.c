@@ -21,15 +21,13 @@ static bool init(struct tn_collector *gc) {
     if (!tn_serial_init(gc)) return false;
     gc->memory.young_offsets = true; /* for rescanning eden in chunks */
     cms->generations.old_hooks = &tn_cms_old_hooks;
-    if (!flags->cms_paces_by_target)
+    if (!flags->modes.paces_marking)
         cms->generations.threshold_percent = (size_t)tn_cms_initiating_percent(flags);
     cms->generations.promoted_weight = 0.5;
     cms->cycle.unloads = flags->ClassUnloading && flags->CMSClassUnloadingEnabled;
     cms->pacing.duty_cycle = (unsigned)flags->CMSIncrementalDutyCycle;
-    /* Under FollowLiveData old cannot fill without a pause, so an idle program is not woken. */
-    bool polls = flags->CMSWaitDuration > 0 &&
-                 (!flags->FollowLiveData || TN_FLAG_GIVEN(flags, CMSWaitDuration));
-    uint64_t period_ms = polls ? tn_min((size_t)flags->CMSWaitDuration, UINT32_MAX) : 0;
+    uint64_t period_ms =
+        flags->modes.polls_occupancy ? tn_min((size_t)flags->CMSWaitDuration, UINT32_MAX) : 0;
     return tn_cycle_init(&cms->cycle, gc, serve, period_ms * TN_NS_PER_MS);
 }
 
@@ -73,7 +71,7 @@ static void collect_old(struct tn_cms *cms, struct tn_pause_record *pause, bool 
         cms->sweeps_since_compaction++;
     }
     tn_resize_generations(g, pause);
-    if (flags->FollowLiveData) tn_cms_return_holes(cms);
+    if (flags->modes.follows_live_data) tn_cms_return_holes(cms);
     g->old_has_grown = cms->pacing.has_filled_since_cycle = false;
 }
 

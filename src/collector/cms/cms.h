@@ -11,7 +11,7 @@
 #define TN_COLLECTOR_CMS_CMS_H
 
 #include "collector/cycle.h"
-#include "collector/serial.h"
+#include "collector/serial/serial.h"
 
 /* What decides when a cycle starts, and incremental mode's pace. */
 struct tn_cms_pacing {

@@ -215,7 +215,7 @@ static bool reset(struct tn_cms *cms) {
     if (!cycle->aborted) {
         tn_lock(&g->old_lock);
         g->unswept = (struct tn_extent){0};
-        if (g->gc.flags->FollowLiveData) {
+        if (g->gc.flags->modes.follows_live_data) {
             tn_follow_old_size(g);
             tn_cms_return_holes(cms);
         }

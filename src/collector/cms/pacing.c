@@ -66,7 +66,7 @@ bool tn_cms_is_short_of_room(struct tn_cms *cms, size_t promotions) {
     tn_lock(&cms->generations.old_lock);
     const struct tn_sizing *sizing = &cms->generations.gc.sizing;
     bool nears_target =
-        cms->generations.gc.flags->cms_paces_by_target &&
+        cms->generations.gc.flags->modes.paces_marking &&
         sizing->history.now.old_bytes + promotions * sizing->history.last_promoted_bytes >
             sizing->sizes.old_bytes;
     bool is_short = nears_target || is_short_of_room(&cms->generations, promotions);
@@ -80,7 +80,7 @@ static bool wants_cycle(struct tn_cms *cms) {
     const struct tn_cms_pacing *p = &cms->pacing;
     enum tn_marking_need need = tn_sizing_marking_need(&g->gc);
     if (need > TN_MARKING_FOR_OLD) return true;
-    if (flags->cms_paces_by_target)
+    if (flags->modes.paces_marking)
         return need == TN_MARKING_FOR_OLD || (p->has_filled_since_cycle && is_short_of_room(g, 1));
     double percent = 100 * (double)tn_space_used(&g->old) / (double)tn_space_capacity(&g->old);
     if (percent > tn_cms_initiating_percent(flags)) return true;

@@ -53,7 +53,7 @@ bool tn_cms_sweep(struct tn_cms *cms) {
         if (!tn_cms_pace(cms)) return false;
         tn_lock(&g->old_lock);
         more = sweep_more(g);
-        if (!more && !g->gc.flags->FollowLiveData) grow_to_free_ratio(g);
+        if (!more && !g->gc.flags->modes.follows_live_data) grow_to_free_ratio(g);
         tn_unlock(&g->old_lock);
     }
     tn_metaspace_purge(&g->gc.metaspace);

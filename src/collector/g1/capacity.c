@@ -23,7 +23,7 @@ static void follow_target(struct tn_g1 *g1) {
                         regions_for(g1, tn_sizing_old_bytes_to_keep(sizing)));
     size_t wanted = old + tn_max(sizing->sizes.young_bytes / g1->region_bytes,
                                  g1->counts[TN_REGION_SURVIVOR] + 1);
-    if (!g1->gc.flags->G1UseAdaptiveIHOP)
+    if (!g1->gc.flags->modes.paces_marking)
         wanted =
             tn_max(wanted,
                    tn_capacity_for_threshold(sizing, g1->gc.flags->InitiatingHeapOccupancyPercent) /
@@ -48,7 +48,7 @@ static void grow_if_pauses_cost_too_much(struct tn_g1 *g1, const struct tn_pause
 }
 
 void tn_g1_resize_after_evacuation(struct tn_g1 *g1, const struct tn_pause_record *pause) {
-    if (g1->gc.flags->FollowLiveData)
+    if (g1->gc.flags->modes.follows_live_data)
         follow_target(g1);
     else if (pause->cause == TN_CAUSE_G1_EVACUATION || pause->cause == TN_CAUSE_G1_HUMONGOUS)
         grow_if_pauses_cost_too_much(g1, pause);
@@ -64,7 +64,7 @@ static void resize_by_free_ratio(struct tn_g1 *g1) {
 }
 
 void tn_g1_resize_after_marking(struct tn_g1 *g1) {
-    if (g1->gc.flags->FollowLiveData)
+    if (g1->gc.flags->modes.follows_live_data)
         follow_target(g1);
     else
         resize_by_free_ratio(g1);
@@ -85,7 +85,7 @@ void tn_g1_give_back_memory(struct tn_g1 *g1) {
 /* Each mixed pause frees more than it fills, so a little room does for the first. */
 size_t tn_g1_regions_to_copy_into(const struct tn_g1 *g1) {
     size_t free = g1->counts[TN_REGION_FREE], all = free + g1->counts[TN_REGION_UNCOMMITTED];
-    if (!g1->gc.flags->FollowLiveData) return all;
+    if (!g1->gc.flags->modes.follows_live_data) return all;
     size_t young = g1->counts[TN_REGION_EDEN] + g1->counts[TN_REGION_SURVIVOR];
     return tn_min(all, tn_max(free, young + 2 + tn_committed_regions(g1) / COPY_ROOM_DIVISOR));
 }
@@ -100,8 +100,8 @@ static size_t marking_threshold(const struct tn_g1 *g1) {
     const struct tn_flags *flags = g1->gc.flags;
     const struct tn_history *history = &g1->gc.sizing.history;
     size_t heap = tn_committed_regions(g1) * g1->region_bytes;
-    if (flags->G1UseAdaptiveIHOP && flags->FollowLiveData) return SIZE_MAX;
-    if (!flags->G1UseAdaptiveIHOP || history->cycle_ns.mean == 0)
+    if (flags->modes.paces_marking && flags->modes.follows_live_data) return SIZE_MAX;
+    if (!flags->modes.paces_marking || history->cycle_ns.mean == 0)
         return heap / 100 * flags->InitiatingHeapOccupancyPercent;
     size_t spared =
         heap / 100 * flags->G1ReservePercent + tn_g1_young_bounds(g1).least * g1->region_bytes;
@@ -119,5 +119,5 @@ bool tn_g1_is_marking_due(struct tn_g1 *g1) {
     if (!may_start_cycle(g1)) return false;
     enum tn_marking_need need = tn_sizing_marking_need(&g1->gc);
     return need > TN_MARKING_FOR_OLD ||
-           (need == TN_MARKING_FOR_OLD && g1->gc.flags->G1UseAdaptiveIHOP);
+           (need == TN_MARKING_FOR_OLD && g1->gc.flags->modes.paces_marking);
 }

@@ -83,7 +83,7 @@ static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
     tn_metaspace_purge(&gc->metaspace);
     tn_g1_rank_candidates(g1);
     g1->mixed_pauses_due = g1->candidates.count;
-    g1->young_pause_first = g1->mixed_pauses_due && tn_g1_spreads_mixed_pauses(g1);
+    g1->young_pause_first = g1->mixed_pauses_due && g1->gc.flags->modes.spreads_mixed_pauses;
     tn_sizing_note_cycle(gc, pause, g1->old_bytes);
     if (g1->cycle.cause == TN_CAUSE_G1_PERIODIC) tn_g1_give_back_memory(g1);
     tn_g1_plan_next_pause(g1);

@@ -50,7 +50,7 @@ static bool allocate_in_eden(struct tn_g1 *g1, struct tn_request *request, bool 
     if (take_from_islands(g1, request)) return true;
     if (!g1->counts[TN_REGION_FREE]) tn_regions_free_dead(g1);
     struct tn_region *region =
-        tn_region_take(g1, TN_REGION_EDEN, must || g1->gc.flags->FollowLiveData);
+        tn_region_take(g1, TN_REGION_EDEN, must || g1->gc.flags->modes.follows_live_data);
     if (!region) return false;
     g1->eden = region;
     if (tn_is_worth_prefaulting(&g1->gc)) prefault(g1);

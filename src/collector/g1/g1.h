@@ -178,7 +178,6 @@ struct tn_young_bounds {
 struct tn_young_bounds tn_g1_young_bounds(const struct tn_g1 *g1);
 void tn_g1_init_policy(struct tn_g1 *g1);
 bool tn_g1_promotes_in_place(const struct tn_g1 *g1);
-bool tn_g1_spreads_mixed_pauses(const struct tn_g1 *g1);
 /* Moves old regions from the candidates to the collection set, if a mixed pause is due. */
 void tn_g1_choose_old_regions(struct tn_g1 *g1);
 void tn_g1_rank_candidates(struct tn_g1 *g1);

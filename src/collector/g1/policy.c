@@ -49,7 +49,7 @@ void tn_g1_init_policy(struct tn_g1 *g1) {
     g1->tenuring_threshold = tn_max_tenuring_threshold(g1->gc.flags);
     tn_g1_plan_next_pause(g1);
     /* Nothing is known yet, so the first pause is a small one. */
-    if (!g1->gc.flags->FollowLiveData)
+    if (!g1->gc.flags->modes.follows_live_data)
         g1->eden_target = tn_min(g1->eden_target, tn_g1_young_bounds(g1).least);
 }
 
@@ -59,21 +59,18 @@ struct tn_young_bounds tn_g1_young_bounds(const struct tn_g1 *g1) {
     const struct tn_flags *flags = g1->gc.flags;
     size_t least = percent_of_heap(g1, flags->G1NewSizePercent),
            most = percent_of_heap(g1, flags->G1MaxNewSizePercent);
-    bool has_least = TN_FLAG_GIVEN(flags, NewSize), has_most = TN_FLAG_GIVEN(flags, MaxNewSize);
-    if (has_least) least = flags->NewSize / g1->region_bytes;
-    if (has_most) most = flags->MaxNewSize / g1->region_bytes;
-    if (has_most && !has_least) least = tn_min(least, most);
-    bool by_ratio = TN_FLAG_GIVEN(flags, NewRatio) && !has_least && !has_most;
-    if (by_ratio) least = most = tn_committed_regions(g1) / (flags->NewRatio + 1);
-    if (flags->FollowLiveData) {
+    struct tn_g1_young_rule rule = flags->modes.g1_young;
+    if (rule.least_bytes) least = rule.least_bytes / g1->region_bytes;
+    if (rule.most_bytes) most = rule.most_bytes / g1->region_bytes;
+    if (rule.most_bytes && !rule.least_bytes) least = tn_min(least, most);
+    if (rule.is_by_ratio) least = most = tn_committed_regions(g1) / (flags->NewRatio + 1);
+    if (flags->modes.follows_live_data) {
         /* The sizer has kept to what was given. */
         most = g1->gc.sizing.sizes.young_bytes / g1->region_bytes;
-        least = has_least || by_ratio || TN_FLAG_GIVEN(flags, G1NewSizePercent) ? most : 1;
+        least = flags->modes.keeps_young_floor ? most : 1;
     }
     least = tn_max(least, 1);
-    return (struct tn_young_bounds){least, tn_max(least, most),
-                                    has_least || by_ratio ||
-                                        TN_FLAG_GIVEN(flags, G1NewSizePercent)};
+    return (struct tn_young_bounds){least, tn_max(least, most), flags->modes.keeps_young_floor};
 }
 
 static bool young_is_fixed(const struct tn_g1 *g1) {
@@ -84,7 +81,7 @@ static bool young_is_fixed(const struct tn_g1 *g1) {
 /* When nearly all of eden survives, and will not fit the survivor regions anyway, copying it buys
  * nothing. A user who sets the ages or the sizes of the young generation gets what they set. */
 static bool promotes_in_place(const struct tn_g1 *g1, size_t eden_regions) {
-    if (tn_tenuring_is_given(g1->gc.flags) || g1->gc.memory.poisons) return false;
+    if (!g1->gc.flags->modes.cuts_tenuring_short || g1->gc.memory.poisons) return false;
     return g1->costs.last_eden_survival >= IN_PLACE_SURVIVAL && eden_regions > 1;
 }
 
@@ -119,16 +116,6 @@ static double old_region_ns(const struct tn_g1 *g1, const struct tn_region *regi
            (double)tn_key_set_size(&region->remembered_cards) * predict(g1, &costs->card_ns);
 }
 
-/* HotSpot spreads the candidates over several pauses with the smallest eden, after one more young
- * pause. Each pause scans the dirty cards again, so unless the user has tuned that, the pause goal
- * alone decides how much one takes. */
-bool tn_g1_spreads_mixed_pauses(const struct tn_g1 *g1) {
-    const struct tn_flags *flags = g1->gc.flags;
-    return TN_FLAG_GIVEN(flags, G1MixedGCCountTarget) ||
-           TN_FLAG_GIVEN(flags, G1OldCSetRegionThresholdPercent) ||
-           tn_g1_young_bounds(g1).least_is_given;
-}
-
 static bool next_pause_is_mixed(const struct tn_g1 *g1) {
     return g1->mixed_pauses_due && !g1->young_pause_first;
 }
@@ -149,7 +136,7 @@ static double least_old_ns(const struct tn_g1 *g1) {
 /* The most that leaves room to copy its survivors, outside the reserve. */
 static size_t eden_that_fits(const struct tn_g1 *g1) {
     size_t reserve = tn_divide_up(tn_committed_regions(g1) * g1->gc.flags->G1ReservePercent, 100);
-    size_t growth = g1->gc.flags->FollowLiveData ? g1->counts[TN_REGION_UNCOMMITTED] : 0;
+    size_t growth = g1->gc.flags->modes.follows_live_data ? g1->counts[TN_REGION_UNCOMMITTED] : 0;
     size_t room = tn_saturating_sub(g1->counts[TN_REGION_FREE] + g1->counts[TN_REGION_DEAD] +
                                         g1->counts[TN_REGION_EDEN] + growth,
                                     reserve + g1->counts[TN_REGION_SURVIVOR]);
@@ -165,7 +152,7 @@ static void size_eden(struct tn_g1 *g1) {
     size_t eden =
         tn_min(tn_min(in_time, eden_that_fits(g1)), tn_saturating_sub(bounds.most, survivors));
     if (g1->mixed_pauses_due)
-        eden = tn_g1_spreads_mixed_pauses(g1) ? tn_min(eden, least) : eden / 2;
+        eden = g1->gc.flags->modes.spreads_mixed_pauses ? tn_min(eden, least) : eden / 2;
     /* A floor that the user did not ask for gives way to the pause goal. */
     g1->eden_target = tn_max(eden, bounds.least_is_given ? least : tn_clamp(in_time, 1, least));
     g1->max_survivors =
@@ -246,10 +233,10 @@ void tn_g1_choose_old_regions(struct tn_g1 *g1) {
     if (!next_pause_is_mixed(g1)) return;
     const struct tn_flags *flags = g1->gc.flags;
     size_t most = tn_divide_up(g1->max_regions * flags->G1OldCSetRegionThresholdPercent, 100);
-    if (!tn_g1_spreads_mixed_pauses(g1)) most = SIZE_MAX;
+    if (!g1->gc.flags->modes.spreads_mixed_pauses) most = SIZE_MAX;
     if (young_is_fixed(g1)) most = tn_min(most, g1->least_old_per_pause);
     /* Likewise, a count that the user did not ask for gives way to the pause goal. */
-    size_t least = TN_FLAG_GIVEN(flags, G1MixedGCCountTarget) ? g1->least_old_per_pause : 1;
+    size_t least = flags->modes.keeps_mixed_count ? g1->least_old_per_pause : 1;
     double left_ns =
         goal_ns(g1) - survivors_ns(g1) - (double)g1->counts[TN_REGION_EDEN] * eden_region_ns(g1);
     size_t room = room_for_old_copies(g1);

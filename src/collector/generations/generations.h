@@ -57,10 +57,6 @@ static inline struct tn_generations *tn_generations_of(struct tn_collector *gc) 
 /* How Serial and CMS divide a young generation. */
 struct tn_young_sizes tn_divide_young(size_t bytes, size_t survivor_ratio, size_t alignment);
 
-/* What HotSpot's policies may shrink each generation to. */
-size_t tn_least_young(const struct tn_flags *flags);
-size_t tn_least_old(const struct tn_flags *flags);
-
 struct tn_geometry tn_generations_geometry(const struct tn_flags *flags,
                                            struct tn_young_sizes largest);
 bool tn_generations_init(struct tn_generations *g, struct tn_young_sizes initial,

@@ -1,4 +1,4 @@
-#include "collector/adaptive.h"
+#include "collector/parallel/adaptive.h"
 
 #define TIME_WEIGHT 0.25
 #define SIZE_WEIGHT 0.1
@@ -72,7 +72,7 @@ static void resize_young(struct tn_generations *g, size_t eden, size_t survivor)
     /* From-space cannot shrink below its objects, and the generation must stay in its bounds. */
     size_t from =
         tn_max(survivor, tn_align_up(g->from->top - g->from->bottom, TN_GENERATION_ALIGNMENT));
-    eden = tn_clamp(eden, tn_saturating_sub(tn_least_young(flags), survivor + from),
+    eden = tn_clamp(eden, tn_saturating_sub(flags->modes.least_young_bytes, survivor + from),
                     tn_saturating_sub(flags->MaxNewSize, survivor + from));
     tn_resize_young(g, (struct tn_young_sizes){tn_max(eden, TN_PARALLEL_ALIGNMENT), survivor});
     tn_reopen_eden(g);
@@ -92,7 +92,7 @@ static size_t survivor_size(const struct tn_adaptive *a, const struct tn_generat
     size_t wanted = (size_t)tn_average_padded(&a->survived, SURVIVOR_PADDING);
     size_t largest = g->to->reserved_end - g->to->bottom;
     if (a->survived.mean > (double)largest && a->resurvival > FUTILE_SURVIVAL &&
-        !tn_tenuring_is_given(g->gc.flags) && !TN_FLAG_GIVEN(g->gc.flags, MinSurvivorRatio))
+        g->gc.flags->modes.cuts_tenuring_short)
         wanted = largest / FUTILE_SURVIVOR_DIVISOR;
     return tn_min(tn_align_up(tn_max(wanted, 1), TN_PARALLEL_ALIGNMENT), largest);
 }
@@ -108,7 +108,7 @@ void tn_adapt_after_young(struct tn_adaptive *a, struct tn_generations *g,
     record_resurvival(a, &g->gc.evacuator, pause->before.from.used);
 
     size_t survivor = tn_space_capacity(g->to);
-    bool resizes = timed && !g->gc.flags->FollowLiveData;
+    bool resizes = timed && !g->gc.flags->modes.follows_live_data;
     if (a->young.count >= PAUSES_BEFORE_ADAPTING && timed) {
         if (resizes) survivor = survivor_size(a, g);
         adapt_threshold(a, g, overflow);
@@ -129,7 +129,7 @@ static bool is_nearly_full(const struct tn_flags *flags, size_t used, size_t cap
 static bool is_heap_nearly_full(const struct tn_generations *g) {
     const struct tn_flags *flags = g->gc.flags;
     size_t survivors = tn_space_capacity(g->from) + tn_space_capacity(g->to);
-    if (flags->FollowLiveData)
+    if (flags->modes.follows_live_data)
         return is_nearly_full(flags, tn_space_used(&g->old) + tn_space_used(&g->eden),
                               flags->MaxHeapSize - survivors);
     return is_nearly_full(flags, tn_space_used(&g->old), tn_largest_old(g)) &&
@@ -161,13 +161,13 @@ static void resize_after_full(struct tn_adaptive *a, struct tn_generations *g, b
     }
     capacity = tn_clamp(capacity, tn_capacity_with_free(used, flags->MinHeapFreeRatio),
                         tn_capacity_with_free(used, flags->MaxHeapFreeRatio));
-    tn_resize_old(
-        g, tn_align_up(tn_clamp(capacity, tn_least_old(flags), largest), TN_PARALLEL_ALIGNMENT));
+    tn_resize_old(g, tn_align_up(tn_clamp(capacity, flags->modes.least_old_bytes, largest),
+                                 TN_PARALLEL_ALIGNMENT));
 }
 
 void tn_adapt_after_full(struct tn_adaptive *a, struct tn_generations *g,
                          const struct tn_pause_record *pause) {
     bool timed = record_costs(&a->full, g, pause);
-    if (!g->gc.flags->FollowLiveData) resize_after_full(a, g, timed);
+    if (!g->gc.flags->modes.follows_live_data) resize_after_full(a, g, timed);
     count_overhead(a, g, timed);
 }

@@ -1,6 +1,6 @@
 /* Serial: DefNew, or ParNew, before a compacted old generation. A pause tries the young collection
  * and goes on to a full one when old cannot take what that needs. */
-#include "collector/serial.h"
+#include "collector/serial/serial.h"
 
 static struct tn_young_sizes divide(const struct tn_flags *flags, size_t young_bytes) {
     return tn_divide_young(young_bytes, flags->SurvivorRatio, TN_GENERATION_ALIGNMENT);
@@ -24,9 +24,7 @@ bool tn_serial_init(struct tn_collector *gc) {
 }
 
 bool tn_is_pretenured(const struct tn_generations *g, size_t bytes) {
-    const struct tn_flags *flags = g->gc.flags;
-    return flags->collector != TN_PARALLEL && flags->PretenureSizeThreshold &&
-           bytes >= flags->PretenureSizeThreshold;
+    return bytes >= g->gc.flags->modes.pretenured_bytes;
 }
 
 bool tn_is_born_old(const struct tn_generations *g, size_t bytes) {
@@ -60,7 +58,7 @@ static void resize_by_free_ratio(struct tn_generations *g, const struct tn_pause
     const struct tn_flags *flags = g->gc.flags;
     size_t used = tn_space_used(&g->old), capacity = tn_space_capacity(&g->old);
     size_t least =
-        tn_max(tn_capacity_with_free(used, flags->MinHeapFreeRatio), tn_least_old(flags));
+        tn_max(tn_capacity_with_free(used, flags->MinHeapFreeRatio), flags->modes.least_old_bytes);
     size_t most = tn_max(tn_capacity_with_free(used, flags->MaxHeapFreeRatio), least);
     size_t shrink = bytes_to_shrink(g, tn_saturating_sub(capacity, most),
                                     tn_saturating_sub(capacity, pause->before.old.capacity));
@@ -71,13 +69,14 @@ static void resize_by_free_ratio(struct tn_generations *g, const struct tn_pause
 
     size_t young = tn_align_up(tn_space_capacity(&g->old) / tn_max(flags->NewRatio, 1),
                                TN_GENERATION_ALIGNMENT);
-    tn_resize_young(g, divide(flags, tn_clamp(young, tn_least_young(flags), flags->MaxNewSize)));
+    tn_resize_young(
+        g, divide(flags, tn_clamp(young, flags->modes.least_young_bytes, flags->MaxNewSize)));
     tn_reopen_eden(g);
 }
 
 void tn_resize_generations(struct tn_generations *g, struct tn_pause_record *pause) {
     tn_sizing_note_full(&g->gc, pause);
-    if (g->gc.flags->FollowLiveData)
+    if (g->gc.flags->modes.follows_live_data)
         tn_follow_sizes(g);
     else
         resize_by_free_ratio(g, pause);
@@ -101,7 +100,7 @@ static bool allocate_in_grown_eden(struct tn_generations *g, struct tn_request *
 }
 
 static bool allocate_by_resizing(struct tn_generations *g, struct tn_request *request) {
-    if (!g->gc.flags->FollowLiveData) return allocate_in_grown_eden(g, request);
+    if (!g->gc.flags->modes.follows_live_data) return allocate_in_grown_eden(g, request);
     tn_squeeze_young(g);
     return tn_allocate_in_old(g, request, true);
 }
@@ -132,7 +131,7 @@ static void collect(struct tn_generations *g, enum tn_cause cause, size_t bytes)
     g->old_has_grown = false;
     pause.for_pretenured = tn_is_pretenured(g, bytes);
     if (pause.for_pretenured || !tn_try_scavenge(g, &pause) ||
-        (g->old_has_grown && !g->gc.flags->FollowLiveData) ||
+        (g->old_has_grown && !g->gc.flags->modes.follows_live_data) ||
         (tn_is_born_old(g, bytes) && bytes > tn_space_largest_free(&g->old)))
         collect_old(g, &pause, false);
     tn_pause_end(&g->gc, &pause);

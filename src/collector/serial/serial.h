@@ -2,7 +2,7 @@
 #ifndef TN_COLLECTOR_SERIAL_H
 #define TN_COLLECTOR_SERIAL_H
 
-#include "collector/generations.h"
+#include "collector/generations/generations.h"
 
 struct tn_geometry tn_serial_geometry(const struct tn_flags *flags);
 bool tn_serial_init(struct tn_collector *gc);

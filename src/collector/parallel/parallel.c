@@ -1,8 +1,8 @@
 /* Parallel: the same generations as Serial's, collected on all workers and sized by their cost. A
  * full collection is a pause of its own, made as soon as the next promotion looks unlikely to fit.
  */
-#include "collector/adaptive.h"
-#include "collector/serial.h"
+#include "collector/parallel/adaptive.h"
+#include "collector/serial/serial.h"
 
 struct parallel {
     struct tn_generations generations;
@@ -20,7 +20,7 @@ static struct tn_young_sizes largest_young(const struct tn_flags *flags) {
     struct tn_young_sizes initial = divide(flags->NewSize, flags->InitialSurvivorRatio);
     fixed.eden = tn_max(fixed.eden, initial.eden);
     /* Survivor spaces round down, so a smaller generation can have a larger eden. */
-    if (flags->FollowLiveData)
+    if (flags->modes.follows_live_data)
         return (struct tn_young_sizes){fixed.eden + 2 * TN_PARALLEL_ALIGNMENT,
                                        fixed.survivor + TN_PARALLEL_ALIGNMENT};
     if (!flags->UseAdaptiveSizePolicy ||
@@ -58,14 +58,14 @@ static void full_pause(struct parallel *p, enum tn_cause cause, bool clears_soft
     tn_compact_generations(g, &pause, g->gc.flags->UseParallelOldGC ? g->gc.workers.size : 1,
                            clears_soft);
     tn_sizing_note_full(&g->gc, &pause);
-    if (g->gc.flags->FollowLiveData) tn_follow_sizes(g);
+    if (g->gc.flags->modes.follows_live_data) tn_follow_sizes(g);
     tn_adapt_after_full(&p->adaptive, g, &pause);
     tn_pause_end(&g->gc, &pause);
 }
 
 /* HotSpot's policy grows old only after a full collection. */
 static size_t room_in_old(const struct tn_generations *g) {
-    return g->gc.flags->FollowLiveData ? tn_old_room(g) : tn_old_free(g);
+    return g->gc.flags->modes.follows_live_data ? tn_old_room(g) : tn_old_free(g);
 }
 
 /* Returns false if it was skipped or failed. */

@@ -1,5 +1,5 @@
 /* Collecting the generations: the young one by copying, or both by compacting. */
-#include "collector/generations.h"
+#include "collector/generations/generations.h"
 
 #define CARD_RANGE_BYTES TN_MB
 #define SMALLEST_BUFFER (4 * TN_KB)
@@ -80,7 +80,7 @@ void tn_scavenge(struct tn_generations *g, struct tn_pause_record *pause) {
     tn_average_add(&g->promoted, (double)record->promoted_bytes, g->promoted_weight);
     tn_measure_usage(gc, &record->after);
     tn_sizing_note_evacuation(gc, pause, record->after.old.used);
-    if (flags->FollowLiveData && !record->failed) tn_follow_sizes(g);
+    if (flags->modes.follows_live_data && !record->failed) tn_follow_sizes(g);
     record->span.end_ns = tn_now_ns(gc);
 }
 

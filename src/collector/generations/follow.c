@@ -1,5 +1,5 @@
 /* The generations under FollowLiveData. */
-#include "collector/generations.h"
+#include "collector/generations/generations.h"
 
 #define SMALLEST_YOUNG (8 * TN_GENERATION_ALIGNMENT)
 

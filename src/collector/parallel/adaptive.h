@@ -3,7 +3,7 @@
 #ifndef TN_COLLECTOR_ADAPTIVE_H
 #define TN_COLLECTOR_ADAPTIVE_H
 
-#include "collector/generations.h"
+#include "collector/generations/generations.h"
 
 #define TN_PARALLEL_ALIGNMENT (512 * TN_KB)
 

@@ -1,5 +1,5 @@
 /* Laying out the generations, and allocating in them. */
-#include "collector/generations.h"
+#include "collector/generations/generations.h"
 
 #include "space/offsets.h"
 
@@ -12,20 +12,6 @@ struct tn_young_sizes tn_divide_young(size_t bytes, size_t survivor_ratio, size_
                                    survivor};
 }
 
-/* Of an initial size, the share that MinHeapSize is of the initial heap. */
-static size_t least_part_of(const struct tn_flags *flags, size_t bytes) {
-    double share = (double)flags->MinHeapSize / (double)flags->InitialHeapSize;
-    return tn_align_up((size_t)((double)bytes * share), TN_GENERATION_ALIGNMENT);
-}
-
-size_t tn_least_young(const struct tn_flags *flags) {
-    return TN_FLAG_GIVEN(flags, NewSize) ? flags->NewSize : least_part_of(flags, flags->NewSize);
-}
-
-size_t tn_least_old(const struct tn_flags *flags) {
-    return TN_FLAG_GIVEN(flags, OldSize) ? flags->OldSize : least_part_of(flags, flags->OldSize);
-}
-
 static size_t young_bytes(struct tn_young_sizes sizes) { return sizes.eden + 2 * sizes.survivor; }
 
 /* Under FollowLiveData old may also have what the young generation is not using, as far as
@@ -35,7 +21,7 @@ static size_t reserved_old(const struct tn_flags *flags, struct tn_young_sizes l
     size_t in_reach = flags->UseCompressedOops
                           ? tn_saturating_sub(TN_COMPRESSED_HEAP_LIMIT, young_bytes(largest))
                           : SIZE_MAX;
-    if (flags->FollowLiveData) bytes = tn_clamp(in_reach, bytes, flags->MaxHeapSize);
+    if (flags->modes.follows_live_data) bytes = tn_clamp(in_reach, bytes, flags->MaxHeapSize);
     return tn_align_up(bytes, TN_GENERATION_ALIGNMENT);
 }
 
@@ -83,7 +69,7 @@ static bool resize(struct tn_generations *g, struct tn_space *space, size_t capa
 
 size_t tn_largest_old(const struct tn_generations *g) {
     size_t reserved = g->old.reserved_end - g->old.bottom;
-    if (!g->gc.flags->FollowLiveData) return reserved;
+    if (!g->gc.flags->modes.follows_live_data) return reserved;
     size_t young =
         tn_space_capacity(&g->eden) + tn_space_capacity(g->from) + tn_space_capacity(g->to);
     return tn_clamp(tn_saturating_sub(g->gc.flags->MaxHeapSize, young), tn_space_capacity(&g->old),
@@ -158,7 +144,8 @@ bool tn_take_old(struct tn_generations *g, size_t least, size_t most, bool may_g
 
 /* The object is whole before the lock is dropped, so CMS can walk old space under that lock. */
 bool tn_allocate_in_old(struct tn_generations *g, struct tn_request *request, bool may_grow) {
-    may_grow |= g->gc.flags->FollowLiveData; /* a pause will follow, and see whether old is due */
+    may_grow |=
+        g->gc.flags->modes.follows_live_data; /* a pause will follow, and see whether old is due */
     tn_lock(&g->old_lock);
     request->born_old = tn_take_old(g, request->bytes, request->bytes, may_grow, &request->result);
     if (request->born_old) {
