@@ -162,6 +162,7 @@ static void trace_graph(struct worker *w, uint64_t pauses) {
     }
     if (exact) check_nothing_dead_is_left(&trace);
     RELAXED_SET(w->world->charged_bytes, trace.bytes);
+    RELAXED_SET(w->world->external_bytes, trace.external_bytes);
     free(items);
 }
 

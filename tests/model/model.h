@@ -193,9 +193,12 @@ struct world {
     size_t unused_count;
     unsigned audit;
     size_t heap_bytes, kept_bytes, limit_bytes; /* an audit cuts the graph down to `kept_bytes` */
+    step_fn *scramble; /* after an audit, all threads may ask for all the room that there is */
+    size_t most_pins;
 
     /* Counters and hints, read and written relaxed: the barrier orders what matters. */
     atomic_size_t taken, charged_bytes, loaders, failed_pauses, pauses_this_round;
+    atomic_size_t external_bytes, metadata_bytes; /* like `charged_bytes`, no less than is live */
     atomic_bool round_over, marking;
 };
 
@@ -220,7 +223,6 @@ struct mirror *mirror_of(struct worker *w, uint64_t id);
 size_t charge_for(struct worker *w, const struct shape *shape, size_t length);
 void lock_objects(struct worker *w, uint64_t a, uint64_t b);
 void unlock_objects(struct worker *w, uint64_t a, uint64_t b);
-void check_allocation_failure(struct worker *w, size_t bytes);
 /* These two may collect, and return a NULL object when the round's budget or the heap is spent. */
 struct ref new_object(struct worker *w, const struct shape *shape, const tn_type *type,
                       size_t length);
@@ -272,6 +274,12 @@ step_fn step_weak_new, step_weak_change, step_watch, step_drain;
 struct ref read_owner(struct worker *w, struct ref instance);
 step_fn step_loader, step_instance, step_external, step_garbage, step_collect, step_start_cycle,
     step_block, step_poll, step_nest, step_walk;
+
+/* room.c */
+void check_allocation_failure(struct worker *w, size_t bytes);
+void check_external_failure(struct worker *w, size_t bytes);
+/* After an audit, while only the calling thread runs. */
+void choose_scramble(struct worker *w);
 
 /* audit.c. Only the calling thread runs. */
 void audit(struct worker *w);

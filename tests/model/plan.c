@@ -126,6 +126,7 @@ static void draw_common(struct drawing *d) {
     FLAG(d, 4, "-XX:MarkStackSize=%d", 1, 16, 1024);
     FLAG(d, 2, "-XX:SoftRefLRUPolicyMSPerMB=%d", 0, 1);
     FLAG(d, 4, "-XX:MetaspaceSize=%dk", 256, 1024);
+    flag(d, 1, "-XX:MaxMetaspaceSize=64m -XX:InitialBootClassLoaderMetaspaceSize=64k");
     FLAG(d, 1, "-XX:MaxDirectMemorySize=%dm", 4, 1024);
     flag(d, 10, "-XX:-UseTLAB");
     flag(d, 8, "-XX:-UseCompressedClassPointers");

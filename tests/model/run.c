@@ -73,6 +73,26 @@ static void *wait_at_barrier(void *context) {
     return NULL;
 }
 
+/* A thread pins what its cells hold, and an object in each step_nest() that it is in. */
+static void begin_round(struct worker *w) {
+    struct world *world = w->world;
+    world->most_pins = world->plan->pins ? world->plan->threads * (CELL_COUNT + 2) : 0;
+    RELAXED_SET(world->pauses_this_round, 0);
+    RELAXED_SET(world->round_over, false);
+}
+
+static void end_round(struct worker *w) {
+    audit(w);
+    choose_scramble(w);
+}
+
+/* The first thread takes the step while all others wait. */
+static void take_step_alone(struct worker *w, step_fn *step) {
+    tn_call_blocking(w->t, wait_at_barrier, &w->world->barrier);
+    if (w == w->world->workers) step(w);
+    tn_call_blocking(w->t, wait_at_barrier, &w->world->barrier);
+}
+
 static void *play(void *context) {
     struct worker *w = context;
     struct world *world = w->world;
@@ -82,16 +102,12 @@ static void *play(void *context) {
     EXPECT(w->t, "a thread could not attach");
     open_cells(w);
     for (unsigned round = 0; round < ROUNDS; round++) {
+        take_step_alone(w, begin_round);
         uint64_t last = w->steps + STEPS_PER_ROUND / world->plan->threads;
         do take_steps(w, 32);
         while (w->steps < last && !RELAXED_GET(world->round_over));
-        tn_call_blocking(w->t, wait_at_barrier, &world->barrier);
-        if (w == world->workers) {
-            audit(w);
-            RELAXED_SET(world->pauses_this_round, 0);
-            RELAXED_SET(world->round_over, false);
-        }
-        tn_call_blocking(w->t, wait_at_barrier, &world->barrier);
+        take_step_alone(w, end_round);
+        if (world->scramble) world->scramble(w);
     }
     close_cells(w);
     w->stack = NULL;

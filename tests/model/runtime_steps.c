@@ -7,6 +7,8 @@
 #include "model.h"
 
 enum { METADATA_WORDS = 6 };
+/* More than a loader with one type takes of metaspace, and than each field adds. */
+enum { LOADER_BYTES = 8 * KB, FIELD_BYTES = 256 };
 
 struct ref read_owner(struct worker *w, struct ref instance) {
     tn_loader *loader = tn_type_loader(tn_type_of(w->t, instance.object));
@@ -37,8 +39,11 @@ void step_loader(struct worker *w) {
     m->loader = tn_loader_new(w->t, f->owner.object);
     EXPECT(m->loader, "a loader was refused: %s", tn_last_error(w->t)->message);
     RELAXED_ADD(w->world->loaders, 1);
-    m->loader_type = define_shape(w, &shapes[1 + below(&w->dice, SHAPE_COUNT - 1)], m->loader);
-    m->metadata = tn_loader_alloc(w->t, m->loader, METADATA_WORDS * 8 + any_scale(&w->dice, 14));
+    const struct shape *shape = &shapes[1 + below(&w->dice, SHAPE_COUNT - 1)];
+    size_t bytes = METADATA_WORDS * 8 + any_scale(&w->dice, 14);
+    RELAXED_ADD(w->world->metadata_bytes, bytes + LOADER_BYTES + shape->field_count * FIELD_BYTES);
+    m->loader_type = define_shape(w, shape, m->loader);
+    m->metadata = tn_loader_alloc(w->t, m->loader, bytes);
     EXPECT(m->metadata && (uintptr_t)m->metadata % 16 == 0, "bad metadata at %p",
            (void *)m->metadata);
     for (size_t i = 0; i < METADATA_WORDS; i++) {
@@ -66,10 +71,9 @@ void step_external(struct worker *w) {
     TN_FRAME(w->t, f, struct ref owner;);
     if (!one_in(&w->dice, 4)) f->owner = pick(w);
     size_t bytes = 1 + any_scale(&w->dice, 16);
+    RELAXED_ADD(w->world->external_bytes, bytes);
     if (!tn_external_reserve(w->t, f->owner.object, bytes)) {
-        EXPECT(tn_last_error(w->t)->status == TN_ERROR_EXTERNAL_FULL ||
-                   (w->world->plan->tight && tn_last_error(w->t)->status == TN_ERROR_HEAP_FULL),
-               "external bytes were refused: %s", tn_last_error(w->t)->message);
+        check_external_failure(w, bytes);
     } else if (f->owner.object) {
         lock_objects(w, f->owner.id, f->owner.id);
         mirror_of(w, f->owner.id)->external_bytes += bytes;
