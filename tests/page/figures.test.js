@@ -112,7 +112,10 @@ test("a long log keeps every pause, and the text of its worst and of all evidenc
     );
     const { file, findings } = await analyze(log);
     assert.ok(statSync(file).size < 10e6);
-    assert.match(await textOf("#limits"), /only the longest [\d,]+ have their phases/);
+    assert.match(
+        await textOf("#limits"),
+        /only the evidence and the longest \d+% of events have their text/,
+    );
     const longest = (await rowsOf("Longest pauses")).slice(0, 2);
     assert.deepEqual(
         longest.map((row) => row.at(-1)),

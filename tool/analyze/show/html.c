@@ -68,6 +68,7 @@ static void put_lines(json_object *data, const struct ranking *ranking, double m
     while (!(lines = pack_lines(ranking, minor_share, share, share > 0 ? room : INFINITY, &bytes)))
         share = shrunk(share, bytes, room);
     add_member(data, "lines", lines);
+    add_real(data, "quotedShare", share);
 }
 
 static void put_names(json_object *list, const struct names *names) {

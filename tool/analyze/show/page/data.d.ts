@@ -31,6 +31,8 @@ export interface PackedLog {
         table: PackedTable;
     };
     details: { table: PackedTable; phases: PackedTable; ages: PackedTable };
+    /** Of the events, from the longest down, that have their text. */
+    quotedShare: number;
     lines: { file: number; lowest: number; highest: number; data: string }[];
 }
 

@@ -83,7 +83,7 @@ function factsOf(log, row, detail) {
         ["Outside pauses", shape.type === "safepoint" && duration(lostUs[row] / 1000)],
         ["Stopping threads", ifKnown(detail("reachingNs") / 1e6, duration)],
         ["CPU", isKnown(detail("realMs")) && cpu.join(", ")],
-        ["Allocated since the last", ifKnown(allocatedKb[row], size)],
+        ["Allocated", ifKnown(allocatedKb[row], size)],
         ["Promoted", ifKnown(promotedKb[row], size)],
         ["Peak heap", ifKnown(peakKb[row], size)],
         ["Tenuring threshold", ifKnown(detail("threshold"), String)],

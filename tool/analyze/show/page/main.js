@@ -37,12 +37,13 @@ function sourcesOf({ report, runs }) {
 }
 
 /** What a long log had to give up to fit in a page. @param {Log} log */
-function limitsOf({ packed, details, events, hasAllDetails }) {
+function limitsOf({ packed, details, hasAllDetails }) {
     const { unitKb, isThinned } = packed.events;
+    const share = packed.quotedShare < 0.01 ? "" : `${Math.floor(packed.quotedShare * 100)}% of `;
     return [
-        !hasAllDetails &&
-            `Every pause is drawn, but of ${grouped(events.count)} events only the longest ` +
-                `${grouped(details.count)} have their phases and text. `,
+        packed.quotedShare < 1 &&
+            `Every pause is drawn, but only the evidence and the longest ${share}events have their text. `,
+        !hasAllDetails && `${grouped(details.count)} events have their phases. `,
         unitKb > 1 && `In charts and zoomed figures, sizes are rounded to ${size(unitKb)}. `,
         isThinned && "Only the longest safepoints and concurrent phases are here.",
     ];
