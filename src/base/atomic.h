@@ -16,6 +16,11 @@
 #define tn_fetch_or(place, value) __atomic_fetch_or(place, value, __ATOMIC_RELAXED)
 #define tn_fetch_and(place, value) __atomic_fetch_and(place, value, __ATOMIC_RELAXED)
 
+/* For a thread that writes one word and then reads another, while its partner does the reverse. */
+#define tn_load_seq_cst(place) __atomic_load_n(place, __ATOMIC_SEQ_CST)
+#define tn_fetch_or_seq_cst(place, value) __atomic_fetch_or(place, value, __ATOMIC_SEQ_CST)
+#define tn_fetch_and_seq_cst(place, value) __atomic_fetch_and(place, value, __ATOMIC_SEQ_CST)
+
 /* On failure, *expected becomes the current value. */
 #define tn_cas_relaxed(place, expected, value) \
     __atomic_compare_exchange_n(place, expected, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)

@@ -36,7 +36,7 @@ static size_t send_bytes(struct tn_output *output, const char *text, size_t leng
 
 static void send_lines(struct tn_output *output, const char *text, size_t length) {
     static const char *const streams[] = {"on standard output", "on standard error"};
-    enum tn_destination destination = output->settings.destination;
+    enum tn_log_target destination = output->settings.destination;
     if (destination == TN_TO_FILE && output->file.number < 0) return;
     if (output->torn) output->torn = send_bytes(output, "\n", 1) == 0;
     size_t done = output->torn ? 0 : send_bytes(output, text, length);

@@ -9,10 +9,10 @@
 #include "os/host.h"
 #include "report/log_names.h"
 
-enum tn_destination { TN_TO_STDOUT, TN_TO_STDERR, TN_TO_FILE };
+enum tn_log_target { TN_TO_STDOUT, TN_TO_STDERR, TN_TO_FILE };
 
 struct tn_output_settings {
-    enum tn_destination destination;
+    enum tn_log_target destination;
     tn_log_fn *callback; /* takes the place of standard output */
     void *callback_context;
     const char *pattern; /* of the file's name; it outlives the output */

@@ -189,7 +189,7 @@ static bool apply_each(const struct parser *parser, struct slice list,
     return true;
 }
 
-static struct tn_xlog *add_log(enum tn_destination destination, struct slice name) {
+static struct tn_xlog *add_log(enum tn_log_target destination, struct slice name) {
     struct tn_xlog *log = calloc(1, sizeof *log + (size_t)name.length + 1);
     if (!log) return NULL;
     memcpy(log->name, name.at, name.length);
@@ -216,7 +216,7 @@ static bool choose_numbered_file(struct parser *parser, struct tn_xlog *log, str
 
 /* Sets `parser->log` to the output that `name` describes, adding it to the list if it is new. */
 static bool choose_output(struct parser *parser, struct tn_xlog **link, struct slice name) {
-    enum tn_destination destination = TN_TO_FILE;
+    enum tn_log_target destination = TN_TO_FILE;
     if (name.length == 0 || is(name, "stdout") || is(name, "#0")) destination = TN_TO_STDOUT;
     if (is(name, "stderr") || is(name, "#1")) destination = TN_TO_STDERR;
     if (destination == TN_TO_FILE && name.at[0] == '#')

@@ -1,6 +1,8 @@
 /* A pool of threads that run numbered jobs. The caller is a worker too, and runs any job that no
  * other has begun, so it never waits for a thread to wake, or needs one to exist. Threads start
- * when they are first wanted. Most work is better put as a phase: see phase.h. */
+ * when they are first wanted. Each that wakes rouses two more, so 64 are up in six steps.
+ *
+ * Most work is better put as a phase: see phase.h. Jobs are for work that grows as it is done. */
 #ifndef TN_SCHED_WORKERS_H
 #define TN_SCHED_WORKERS_H
 
@@ -14,12 +16,15 @@ struct tn_workers {
     struct tn_own_thread *threads; /* the first stands for the caller, and is not used */
 
     tn_mutex lock; /* orders everything before a run with its jobs, and those with all after it */
-    tn_condition work_posted, work_done;
+    tn_condition work_posted, caller_wanted;
     tn_job_fn *run;
     void *context;
-    unsigned jobs, begun;
-    unsigned unfinished; /* this and the next are also read without the lock, to spin on */
-    uint64_t runs;
+    /* Each job number is in one of these two stacks, or is being run. */
+    unsigned *posted, *resting;
+    unsigned posted_count, resting_count;
+    unsigned jobs;       /* one more than the highest that this run has posted */
+    unsigned unfinished; /* this and the next are also read without the lock, as hints */
+    uint64_t postings;
     bool quit;
 
     struct tn_ledger ledger;
@@ -36,5 +41,17 @@ void tn_workers_after_fork(struct tn_workers *pool);
  * which the ledger also has under `name`, a literal. */
 uint64_t tn_workers_run(struct tn_workers *pool, const char *name, unsigned jobs, tn_job_fn *run,
                         void *context);
+
+/* From a job that is not alone: posts one more, unless `most` are unfinished. Its number is below
+ * `most`, and may be that of a job that has ended. */
+void tn_workers_recruit(struct tn_workers *pool, unsigned most);
+
+/* From a job that is not alone, around a wait for other workers: the ledger leaves it out. */
+static inline void tn_workers_begin_wait(struct tn_workers *pool, unsigned job) {
+    pool->ledger.busy_ns[job] += pool->ledger.clock_ns();
+}
+static inline void tn_workers_end_wait(struct tn_workers *pool, unsigned job) {
+    pool->ledger.busy_ns[job] -= pool->ledger.clock_ns();
+}
 
 #endif

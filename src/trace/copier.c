@@ -37,6 +37,7 @@ struct scan {
     tn_ref origin; /* where the holder was, if it is part of a cluster; or 0 */
 };
 
+/* For a slot that does not fit the stack. */
 static TN_COLD void rescan_later(struct tn_copier *w, tn_ref holder) {
     tn_gray_add(&w->evacuator->tasks.gray, &holder, 1);
 }
@@ -107,7 +108,7 @@ static TN_ALWAYS_INLINE void found_alive(struct source source, const struct tn_l
 }
 
 static TN_COLD tn_ref keep(struct tn_copier *w, tn_ref object, uint64_t header, unsigned why) {
-    struct source source = {.w = w, .shared = w->evacuator->workers > 1};
+    struct source source = {.w = w, .shared = w->evacuator->is_shared};
     if (!claim_header(object, &header, header | TN_HEADER_KEPT, source.shared))
         return address_by(header, object);
     const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
@@ -118,7 +119,8 @@ static TN_COLD tn_ref keep(struct tn_copier *w, tn_ref object, uint64_t header, 
     return object;
 }
 
-/* No worker copies out of such a region, so the mark is claim enough. */
+/* Nothing is copied out of a granule that is promoted in place, so setting the mark is what decides
+ * which worker scans an object. */
 static TN_ALWAYS_INLINE void promote_in_place(void *context, tn_task slot, tn_ref object) {
     (void)slot; /* it stays as it is, and its target will be old */
     const struct source *source = context;
@@ -137,8 +139,8 @@ static TN_ALWAYS_INLINE tn_ref target_of(void *context, tn_task task) {
     return tn_task_is_chunk(task) ? task : tn_slot_load(&w->memory.model, (tn_slot){task});
 }
 
-/* The queue fetches only an object's first line. Objects that are queued together tend to be alike,
- * so this fetches as much of a later one as it copies, and of the place where that will go. */
+/* The prefetch queue fetches only an object's first line. Objects that are queued together tend to
+ * be of one size, so this fetches that much of a later one, and of the place where that will go. */
 static TN_NOINLINE void copy_large(struct tn_copier *w, char *to, const char *from, size_t bytes) {
     size_t fetched = tn_min(bytes, LARGE_FETCH_BYTES);
     tn_task later = tn_queued_task(&w->order, 1);
@@ -231,7 +233,7 @@ static TN_ALWAYS_INLINE size_t evacuate_slot(struct tn_copier *w, tn_slot slot, 
 void tn_copier_evacuate(struct tn_copier *w, tn_slot slot) {
     tn_ref object = tn_slot_load(&w->memory.model, slot);
     if (tn_in_heap(&w->memory.model, object))
-        evacuate_slot(w, slot, object, w->evacuator->workers > 1);
+        evacuate_slot(w, slot, object, w->evacuator->is_shared);
 }
 
 void tn_copier_pin(struct tn_copier *w, tn_ref object) {
@@ -255,31 +257,50 @@ tn_ref tn_evacuated_address(void *evacuator, tn_ref object) {
 
 /* ---- The loop ---- */
 
+static void evacuate_now(void *w, tn_slot slot) { tn_copier_evacuate(w, slot); }
+
+/* Between clusters, a slot that does not fit the stack can be evacuated on the spot. So an object
+ * that is being scanned again never returns to the gray set, even if no push succeeds. */
+static TN_ALWAYS_INLINE void push_or_evacuate(void *context, tn_slot slot) {
+    struct tn_copier *w = context;
+    if (TN_UNLIKELY(w->stack.top >= w->stack.limit))
+        evacuate_now(w, slot);
+    else
+        push_slot(&(struct scan){w, 0, 0}, slot);
+}
+
+static TN_NOINLINE void run_chunk(struct tn_copier *w, tn_task chunk) {
+    tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, tn_chunk_array(chunk)), chunk,
+                  push_or_evacuate, w);
+}
+
+static void rescan(struct tn_copier *w, tn_ref holder) {
+    const struct tn_layout *layout = tn_layout_of(&w->memory.model, holder);
+    tn_each_field(layout, holder, 0, layout->field_slots, evacuate_now, w);
+    if (layout->element_slots) run_chunk(w, tn_first_chunk(holder));
+}
+
 static TN_ALWAYS_INLINE size_t run_tasks(struct tn_copier *w, size_t budget, bool shared) {
     for (tn_task task; budget && (task = tn_next_task(&w->stack, &w->order, target_of, w));) {
-        size_t slots = 1;
+        size_t slots = TN_CHUNK_COST;
         if (TN_UNLIKELY(tn_task_is_chunk(task)))
-            scan_chunk(w, task, 0);
+            run_chunk(w, task);
         else
             slots = evacuate_slot(w, (tn_slot){task}, target_of(w, task), shared);
         budget = tn_saturating_sub(budget, slots);
-        if (shared) tn_stack_share(&w->stack);
+        if (shared) tn_stack_share(&w->stack, &w->order);
     }
     return budget;
 }
 
-static void evacuate_now(void *w, tn_slot slot) { tn_copier_evacuate(w, slot); }
-
-bool tn_copier_drain(struct tn_copier *w, size_t *budget) {
+bool tn_copier_drain(struct tn_copier *w, size_t budget) {
     struct tn_gray_set *gray = &w->evacuator->tasks.gray;
     for (;;) {
-        *budget =
-            w->evacuator->workers > 1 ? run_tasks(w, *budget, true) : run_tasks(w, *budget, false);
-        if (!*budget) return false;
-        /* These slots are not pushed, so there is progress even if no push ever succeeds. */
+        budget = w->evacuator->is_shared ? run_tasks(w, budget, true) : run_tasks(w, budget, false);
+        if (!budget) return false;
         tn_ref holder;
-        if (tn_gray_is_empty(gray) || !tn_gray_take(gray, &holder, 1)) return true;
-        tn_each_slot(tn_layout_of(&w->memory.model, holder), holder, evacuate_now, w);
+        if (tn_gray_is_empty(gray) || !tn_gray_take(gray, w->index, &holder, 1)) return true;
+        rescan(w, holder);
     }
 }
 
@@ -297,7 +318,8 @@ static TN_ALWAYS_INLINE void visit_card_slot(void *context, tn_slot slot) {
     tn_ref target = tn_slot_load(&w->memory.model, slot);
     unsigned attributes = tn_attributes_of(&w->memory, target);
     if (attributes & TN_COLLECTED) {
-        if (!tn_stack_push(&w->stack, slot.bits)) rescan_later(w, cards->scan.holder);
+        if (tn_stack_push(&w->stack, slot.bits)) return;
+        rescan_later(w, w->overflowed = cards->scan.holder);
     } else if (TN_UNLIKELY(attributes)) {
         const struct tn_evacuation_plan *plan = &w->evacuator->plan;
         if (attributes & TN_REMEMBERED) plan->remember(plan->policy, slot.bits, target);
@@ -308,6 +330,7 @@ static TN_ALWAYS_INLINE void visit_card_slot(void *context, tn_slot slot) {
 static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_layout *layout,
                                                tn_ref object, struct tn_extent run) {
     struct tn_copier *w = context;
+    if (object == w->overflowed) return; /* all of it is scanned in step 2 */
     if (tn_extent_holds(w->evacuator->plan.unswept, object) && !tn_is_marked(&w->memory, object))
         return;
     tn_each_slot_within(layout, object, run.start, run.end, visit_card_slot,
@@ -328,8 +351,8 @@ size_t tn_copier_scan_cards(struct tn_copier *w, uint8_t *table, struct tn_exten
         struct tn_extent run = next;
         more = find_next_run(table, &next, range.end);
         tn_cards_clear(table, run);
-        if (w->evacuator->plan.fills_mod_union)
-            tn_cards_set(w->memory.spare_cards, run, TN_CARD_DIRTY);
+        uint8_t *cleaned_cards = w->evacuator->plan.cleaned_cards;
+        if (cleaned_cards) tn_cards_set(cleaned_cards, run, TN_CARD_DIRTY);
         tn_each_object_in(&w->memory, run, visit_card_object, w);
         w->scanned_cards += tn_divide_up(tn_extent_bytes(run), TN_CARD_BYTES);
     }

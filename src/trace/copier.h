@@ -18,8 +18,8 @@ void tn_copier_pin(struct tn_copier *w, tn_ref object);
 void tn_copier_scan_object(struct tn_copier *w, tn_ref object);
 void tn_copier_evacuate(struct tn_copier *w, tn_slot slot);
 
-/* Runs tasks until the worker has none, and returns true; or until `*budget` is spent. */
-bool tn_copier_drain(struct tn_copier *w, size_t *budget);
+/* Runs tasks until the worker has none, and returns true; or until it has run `budget`. */
+bool tn_copier_drain(struct tn_copier *w, size_t budget);
 
 /* A tn_survivor_fn for an evacuator. */
 tn_ref tn_evacuated_address(void *evacuator, tn_ref object);

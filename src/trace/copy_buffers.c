@@ -27,8 +27,8 @@ static void retire(struct tn_copier *w, struct tn_copy_buffer *buffer) {
     if (!buffer->start) return;
     if (buffer->destination == TN_TO_SURVIVOR && w->memory.young_offsets)
         tn_offsets_record(&w->memory, buffer->start, buffer->top);
-    plan->retire(plan->policy, buffer->destination, (struct tn_extent){buffer->start, buffer->end},
-                 buffer->top);
+    plan->retire(plan->policy, w->index, buffer->destination,
+                 (struct tn_extent){buffer->start, buffer->end}, buffer->top);
     *buffer = (struct tn_copy_buffer){.destination = buffer->destination};
 }
 
@@ -48,13 +48,12 @@ static struct tn_copy_buffer *refill_from(struct tn_copier *w, enum tn_destinati
     if (bytes >= w->refused_bytes[destination]) return NULL;
 
     /* When faults are injected each object gets its own buffer, so that each comes here. */
-    bool alone =
-        e->injects_faults || (e->workers > 1 && left > e->plan.buffer_bytes / WASTE_DIVISOR);
+    bool alone = e->injects_faults || (e->is_shared && left > e->plan.buffer_bytes / WASTE_DIVISOR);
     if (alone) buffer = &w->large_buffers[destination];
     retire(w, buffer);
     struct tn_extent taken;
     size_t most = alone ? bytes : tn_max(bytes, e->plan.buffer_bytes);
-    if (!e->plan.take(e->plan.policy, destination, bytes, most, &taken)) {
+    if (!e->plan.take(e->plan.policy, w->index, destination, bytes, most, &taken)) {
         w->refused_bytes[destination] = bytes;
         return NULL;
     }

@@ -9,7 +9,7 @@
 #include "trace/copier.h"
 
 /* Waking a worker takes about as long as copying this much, or running this many tasks. */
-#define WORK_WORTH_SHARING (256 * TN_KB)
+#define BYTES_PER_WORKER (128 * TN_KB)
 #define TASKS_BEFORE_SHARING 4096
 
 static uint64_t now_ns(const struct tn_evacuator *e) { return tn_world_now_ns(e->roots->world); }
@@ -27,21 +27,46 @@ static uint64_t begin_job(struct tn_evacuator *e, unsigned job) {
     return now;
 }
 
+/* For a worker that has done enough to pay for waking another, and has more. One that is alone is
+ * using no atomics, so it has to stop first: then this returns false. */
+static bool call_for_help(struct tn_evacuator *e) {
+    if (e->is_shared)
+        tn_workers_recruit(e->pool, e->pool->size);
+    else if (e->pool->size > 1)
+        e->wants_help = true;
+    return e->is_shared || !e->wants_help;
+}
+
+static void run_step(struct tn_evacuator *e, const char *name, tn_job_fn *job) {
+    do {
+        e->is_shared = e->workers > 1;
+        e->wants_help = false;
+        e->workers = tn_tasks_run(&e->tasks, e->pool, name, e->workers, e->pool->size, job, e);
+        e->workers += e->wants_help;
+    } while (e->wants_help);
+    e->is_shared = false;
+}
+
 static void scan_cards(void *context, unsigned job) {
     struct tn_evacuator *e = context;
     struct tn_copier *w = &e->copiers[job];
     struct tn_worker_record *record = &e->records[job];
     uint64_t clock_ns = begin_job(e, job);
+    size_t paid_cards = w->scanned_cards;
     for (size_t index; (index = tn_fetch_add(&e->card_claim, 1)) < e->plan.card_ranges;) {
         struct tn_extent range = e->plan.card_range(e->plan.policy, index);
         if (range.start == range.end) continue;
         size_t scanned = w->scanned_cards;
         record->card_batches += tn_copier_scan_cards(w, w->memory.cards, range);
         w->dirty_cards += w->scanned_cards - scanned;
-        if (!e->plan.scans_spare_cards) continue;
-        charge(e, &clock_ns, &record->dirty_cards_ns);
-        tn_copier_scan_cards(w, w->memory.spare_cards, range);
-        charge(e, &clock_ns, &record->remembered_cards_ns);
+        if (e->plan.extra_cards) {
+            charge(e, &clock_ns, &record->dirty_cards_ns);
+            tn_copier_scan_cards(w, e->plan.extra_cards, range);
+            charge(e, &clock_ns, &record->remembered_cards_ns);
+        }
+        if ((w->scanned_cards - paid_cards) * TN_CARD_BYTES < 2 * BYTES_PER_WORKER) continue;
+        paid_cards = w->scanned_cards;
+        if (!call_for_help(e)) break;
     }
     charge(e, &clock_ns, &record->dirty_cards_ns);
 }
@@ -49,10 +74,22 @@ static void scan_cards(void *context, unsigned job) {
 static void visit_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
     struct tn_copier *w = TN_CONTAINER_OF(visitor, struct tn_copier, root_visitor);
     for (size_t i = 0; i < count; i++) tn_copier_evacuate(w, tn_slot_at(&slots[i], kind));
+    tn_stack_share(&w->stack, &w->order);
 }
 
 static unsigned handle_selection(const struct tn_evacuator *e) {
     return e->plan.collects_old ? 0 : TN_ROOTS_FRESH_HANDLES;
+}
+
+/* Returns false if the worker has to stop with tasks left. */
+static bool drain_or_call_for_help(struct tn_copier *w) {
+    while (!tn_copier_drain(w, TASKS_BEFORE_SHARING)) {
+        if (w->evacuator->is_shared)
+            tn_stack_recruit(&w->stack);
+        else if (!call_for_help(w->evacuator))
+            return false;
+    }
+    return true;
 }
 
 static void copy_and_steal(void *context, unsigned job) {
@@ -69,43 +106,32 @@ static void copy_and_steal(void *context, unsigned job) {
                       &e->code_claim);
         charge(e, &clock_ns, &record->code_roots_ns);
     }
-    size_t budget = e->workers < e->pool->size ? TASKS_BEFORE_SHARING : SIZE_MAX;
-    for (bool more = true; more;) {
-        bool drained = tn_copier_drain(w, &budget);
+    bool has_drained, more;
+    do {
+        has_drained = drain_or_call_for_help(w);
         charge(e, &clock_ns, &record->copy_ns);
-        record->termination_attempts += drained;
-        more = drained && tn_tasks_await(&w->stack, NULL);
+        record->termination_attempts += has_drained;
+        more = has_drained && tn_tasks_await(&w->stack, NULL);
         charge(e, &clock_ns, &record->termination_ns);
-    }
+    } while (more);
     record->span.end_ns = clock_ns;
-    if (budget) return;
-    tn_fetch_sub(&e->tasks.busy, 1);
-    e->workers = e->pool->size; /* only a worker that is alone has a budget */
-}
-
-static void trace_all(struct tn_evacuator *e) {
-    for (unsigned workers = 0; workers != e->workers; e->walks_roots = false) {
-        workers = e->workers;
-        tn_workers_run(e->pool, "copy", workers, copy_and_steal, e);
-    }
+    if (!has_drained) tn_tasks_leave(&e->tasks);
 }
 
 /* ---- For the reference processor. Its time is not the workers'. ---- */
 
 static void trace_slot(struct tn_tracer *tracer, tn_slot slot) {
     struct tn_evacuator *e = (struct tn_evacuator *)tracer;
-    e->workers = 1;
     tn_copier_evacuate(&e->copiers[0], slot);
 }
 
 static bool drain(struct tn_tracer *tracer) {
     struct tn_evacuator *e = (struct tn_evacuator *)tracer;
     size_t budget = tn_is_watching(tracer) ? SIZE_MAX : TASKS_BEFORE_SHARING;
-    e->workers = 1;
-    if (tn_copier_drain(&e->copiers[0], &budget)) return true;
-    e->workers = e->pool->size;
-    e->records += e->pool->size;
-    trace_all(e);
+    if (tn_copier_drain(&e->copiers[0], budget)) return true;
+    e->workers = tn_min(2, e->pool->size);
+    e->records += e->pool->size; /* a second set, which no log prints */
+    run_step(e, "copy", copy_and_steal);
     e->records -= e->pool->size;
     return true;
 }
@@ -136,9 +162,9 @@ void tn_evacuator_destroy(struct tn_evacuator *e) {
 }
 
 void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan *plan) {
+    TN_CHECK_STOPPED(e->roots->world);
     e->plan = *plan;
     e->tracer.clear_soft_before_ms = plan->clear_soft_before_ms;
-    e->workers = 1;
     e->card_claim = e->root_claim = e->code_claim = e->copies = 0;
     e->walks_roots = true;
     e->failed = false;
@@ -153,7 +179,7 @@ void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan
         w->index = i;
         w->root_visitor.visit = visit_roots;
         tn_copier_open_buffers(w);
-        w->scanned_cards = w->dirty_cards = 0;
+        w->scanned_cards = w->dirty_cards = w->overflowed = 0;
         memset(w->bytes, 0, sizeof w->bytes);
     }
 }
@@ -194,11 +220,13 @@ static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) 
 }
 
 void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *record) {
-    if (!e->dynamic_workers || e->last_work >= WORK_WORTH_SHARING) e->workers = e->pool->size;
+    e->workers = e->dynamic_workers ? tn_clamp(e->last_work / BYTES_PER_WORKER, 1, e->pool->size)
+                                    : e->pool->size;
     record->parallel.start_ns = now_ns(e);
-    tn_workers_run(e->pool, "scan cards", e->workers, scan_cards, e);
+    run_step(e, "scan cards", scan_cards);
     e->cards_ns = now_ns(e) - record->parallel.start_ns;
-    trace_all(e);
+    run_step(e, "copy", copy_and_steal);
+    e->walks_roots = false;
     record->parallel.end_ns = now_ns(e);
     record->workers = e->records;
     record->worker_count = e->workers;

@@ -1,5 +1,7 @@
-/* The copying loop. It moves the live objects out of every granule marked TN_COLLECTED, in two
- * steps with a barrier between them:
+/* The copier. An *evacuation* moves the live objects out of the *collection set*, the granules that
+ * are marked TN_COLLECTED. The first worker to reach an object copies it and leaves the new address
+ * in the old header; every slot that leads there is then redirected. Garbage is never touched, so
+ * the cost is that of what survives. There are two steps, with a barrier between them:
  *
  *   1. Cards are cleaned and scanned. Slots that refer into the collection set are only pushed.
  *   2. Roots and pushed slots are evacuated, and whatever they lead to.
@@ -8,7 +10,16 @@
  * like; and no card is cleaned during the second, so none that it dirties is lost.
  *
  * An object that is pinned, or for which there is no room, is *kept*: it is marked and scanned
- * where it is. So an evacuation always finishes, and leaves every reference valid. */
+ * where it is. So an evacuation always finishes. Kept objects are left as *islands* in a space that
+ * is otherwise free, and later allocation goes around them.
+ *
+ * Invariant [evacuated]: each slot of a root, of a dirty card, or of an object that has been copied
+ * or kept either has its target's final address, or is a task, or lies in an object of the gray
+ * set. By Invariant [card] those are all the live slots that refer into the collection set, so once
+ * no task is left (Invariant [drained]), all else in it is garbage. The verifier checks the result.
+ *
+ * A small evacuation runs on one worker, with no atomics. It starts with as many as the last one
+ * was worth, and a worker that finds more to do than that calls for help. */
 #ifndef TN_TRACE_EVACUATE_H
 #define TN_TRACE_EVACUATE_H
 
@@ -21,19 +32,23 @@ enum tn_destination { TN_TO_SURVIVOR, TN_TO_OLD };
 /* What a policy decides. Its functions are called by several workers at once. */
 struct tn_evacuation_plan {
     void *policy;
-    /* Memory to copy into, as from tn_space_take(); and its return, with objects below `top`. */
-    bool (*take)(void *policy, enum tn_destination, size_t least, size_t most, struct tn_extent *);
-    void (*retire)(void *policy, enum tn_destination, struct tn_extent buffer, uintptr_t top);
+    /* Memory to copy into, as from tn_space_take(); and its return, with objects below `top`.
+     * No two calls for one worker overlap. */
+    bool (*take)(void *policy, unsigned worker, enum tn_destination, size_t least, size_t most,
+                 struct tn_extent *);
+    void (*retire)(void *policy, unsigned worker, enum tn_destination, struct tn_extent buffer,
+                   uintptr_t top);
     size_t buffer_bytes;
     unsigned tenuring_threshold;
 
     /* The old memory whose cards are scanned, in pieces that start at a card. */
     struct tn_extent (*card_range)(void *policy, size_t index);
     size_t card_ranges;
-    bool scans_spare_cards;   /* G1: they hold the remembered sets, and unfinished refinement */
-    bool fills_mod_union;     /* CMS, while marking: a card that is cleaned is noted there */
-    struct tn_extent unswept; /* CMS: unmarked objects here are dead, and may be overwritten */
-    /* G1: a card that is being cleaned refers into a remembered region that stays. */
+    /* Either table may be NULL. */
+    uint8_t *extra_cards;     /* scanned and cleaned as well as the barrier's */
+    uint8_t *cleaned_cards;   /* each card that is cleaned is dirtied here, for a marker to see */
+    struct tn_extent unswept; /* unmarked objects here are dead, and may be overwritten */
+    /* For a slot on a card that is being cleaned, whose target is TN_REMEMBERED and stays. */
     void (*remember)(void *policy, uintptr_t slot, tn_ref target);
 
     bool collects_old;
@@ -58,6 +73,7 @@ struct tn_copier {
     size_t refused_bytes[2]; /* no request this large will succeed in this pause */
     struct tn_copy_buffer *buffer_by_age[2][TN_AGES]; /* [1] for young objects */
     unsigned index;
+    tn_ref overflowed;               /* the object that step 1 last put in the gray set */
     size_t bytes[TN_FATES][TN_AGES]; /* by age before the pause */
     size_t scanned_cards, dirty_cards;
     struct tn_evacuator *evacuator;
@@ -71,11 +87,12 @@ struct tn_evacuator {
     struct tn_worker_record *records;
     struct tn_root_set *roots;
     struct tn_workers *pool;
-    bool dynamic_workers; /* a small pause runs on one worker, with no atomics */
+    bool dynamic_workers; /* otherwise every evacuation has them all */
 
     struct tn_evacuation_plan plan;
-    unsigned workers; /* now at work */
-    size_t last_work; /* of the previous pause, in bytes */
+    unsigned workers;           /* that the next step starts with */
+    bool is_shared, wants_help; /* several are at work; the only one has stopped to get more */
+    size_t last_work;           /* of the previous pause, in bytes */
     size_t card_claim, root_claim, code_claim, copies;
     bool walks_roots, injects_faults, failed;
 

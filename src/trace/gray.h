@@ -1,22 +1,27 @@
-/* A set of objects that are still to be scanned. It is a bitmap over the heap under a tree of
- * summary bitmaps, all committed beforehand, so adding to it cannot fail. It takes what
- * does not fit a worker's stack, and what the program's SATB barrier reports. */
+/* The gray set: objects that are still to be scanned, and are on no worker's stack. It takes what
+ * does not fit a stack, and what the program's SATB barrier reports.
+ *
+ * It is a bitmap over the heap, level 0, under a tree of summary bitmaps whose top is one word. All
+ * are committed beforehand, so adding cannot fail. There is no lock.
+ *
+ * Invariant [summary]: if a word is not zero, its bit in the level above is set, or a thread that
+ * is inside one of these calls is about to set it. An adder writes a word and then the bit above
+ * it. A taker clears the bit above a word that it saw empty, and then reads the word again. Every
+ * access is sequentially consistent, so either the taker sees the new object and puts the bit back,
+ * or the adder's bit comes after the taker's clearing. The same order hands an object's contents
+ * from the thread that adds it to the one that takes it. */
 #ifndef TN_TRACE_GRAY_H
 #define TN_TRACE_GRAY_H
 
-#include "os/lock.h"
 #include "space/memory.h"
 
 #define TN_GRAY_MAX_LEVELS 8
 
 struct tn_gray_set {
-    tn_mutex lock;
     uintptr_t heap_start;
-    /* A bit above level 0 says that a word of the level below is not zero. The last has one word.
-     */
     uint64_t *levels[TN_GRAY_MAX_LEVELS];
-    unsigned level_count;
-    bool occupied; /* also read without the lock, as a hint */
+    uint64_t *top;
+    unsigned top_level;
     struct tn_mapping summaries;
 };
 
@@ -26,12 +31,13 @@ bool tn_gray_init(struct tn_gray_set *set, const struct tn_memory *memory, uint6
 void tn_gray_destroy(struct tn_gray_set *set);
 
 void tn_gray_add(struct tn_gray_set *set, const tn_ref *objects, size_t count);
-/* Removes up to `capacity` objects, lowest first, and returns how many. */
-size_t tn_gray_take(struct tn_gray_set *set, tn_ref *objects, size_t capacity);
+/* Removes up to `capacity` objects, and returns how many. Worker 0 gets the lowest first; the
+ * others start elsewhere, so that they do not fight over the same words. */
+size_t tn_gray_take(struct tn_gray_set *set, unsigned worker, tn_ref *objects, size_t capacity);
 
-/* Exact for what the caller itself has added. */
+/* If it overlooks an object, another thread is inside a call, and will see it afterwards. */
 static inline bool tn_gray_is_empty(const struct tn_gray_set *set) {
-    return !tn_load_relaxed(&set->occupied);
+    return !tn_load_seq_cst(set->top);
 }
 
 /* No one else may be using it. */

@@ -30,7 +30,7 @@ static TN_ALWAYS_INLINE void push_object(struct tn_mark_worker *w, tn_ref object
 
 static TN_ALWAYS_INLINE void push_target(void *context, tn_slot slot) {
     struct tn_mark_worker *w = context;
-    push_object(w, tn_slot_load(&w->memory.model, slot));
+    push_object(w, tn_slot_load(&w->memory.model, slot)); /* Note [born marked] */
 }
 
 /* For where most targets are marked already, or the stack is not drained meanwhile. */
@@ -107,7 +107,7 @@ struct scan {
 static TN_ALWAYS_INLINE void push_field(void *context, tn_slot slot) {
     const struct scan *scan = context;
     struct tn_mark_worker *w = scan->w;
-    tn_ref target = tn_slot_load(&w->memory.model, slot);
+    tn_ref target = tn_slot_load(&w->memory.model, slot); /* Note [born marked] */
     if (!tn_push_if_near(&w->order, target, scan->holder, target)) push_object(w, target);
 }
 
@@ -189,7 +189,7 @@ static bool take_gray(struct tn_mark_worker *w) {
     struct tn_gray_set *gray = &w->marker->tasks.gray;
     if (tn_gray_is_empty(gray)) return false;
     w->order.head = 0;
-    w->order.tail = tn_gray_take(gray, w->order.queue, TN_PREFETCH_DEPTH);
+    w->order.tail = tn_gray_take(gray, w->index, w->order.queue, TN_PREFETCH_DEPTH);
     for (size_t i = 0; i < w->order.tail; i++)
         __builtin_prefetch((void *)prefetch_mark(w, w->order.queue[i]));
     return w->order.tail;
@@ -204,29 +204,30 @@ static TN_ALWAYS_INLINE size_t run_tasks(struct tn_mark_worker *w, bool shared) 
             if (!take_gray(w)) return 0;
         } else if (TN_UNLIKELY(tn_task_is_chunk(task))) {
             scan_chunk(w, task);
-            done += TN_SMALLEST_CHUNK / 16;
+            done += TN_CHUNK_COST;
         } else {
             done += mark_cluster(w, task, shared);
         }
-        if (shared) tn_stack_share(&w->stack);
+        if (shared) tn_stack_share(&w->stack, &w->order);
     }
     return done;
 }
 
-static bool is_aborted(const struct tn_marker *marker) {
-    return marker->aborted && *marker->aborted;
+static bool is_cancelled(const struct tn_marker *marker) {
+    return marker->is_concurrent && *marker->cancelled;
 }
 
-/* Returns true if the worker has run out of tasks; false if out of budget, or aborted. */
+/* Returns true if the worker has run out of tasks; false if out of budget, or cancelled. */
 static bool work(struct tn_mark_worker *w, size_t budget) {
     struct tn_marker *marker = w->marker;
-    bool shared = marker->jobs > 1 || (marker->aborted && w->scope.program_marks);
+    bool shared = marker->jobs > 1 || (marker->is_concurrent && w->scope.program_marks);
     while (budget) {
-        if (marker->aborted && tn_world_wants_to_stop(marker->world))
+        if (marker->is_concurrent && tn_world_wants_to_stop(marker->world))
             tn_world_yield(marker->world, NULL);
-        if (is_aborted(marker)) return false;
+        if (is_cancelled(marker)) return false;
         size_t done = shared ? run_tasks(w, true) : run_tasks(w, false);
         if (!done) return true;
+        if (marker->jobs > 1) tn_stack_recruit(&w->stack);
         budget = tn_saturating_sub(budget, done);
     }
     return false;
@@ -235,13 +236,14 @@ static bool work(struct tn_mark_worker *w, size_t budget) {
 static void mark_and_steal(void *context, unsigned job) {
     struct tn_marker *marker = context;
     struct tn_mark_worker *w = &marker->workers[job];
-    const bool *interrupt = marker->aborted ? &marker->world->stopping : NULL;
-    if (marker->aborted) tn_world_join(marker->world, NULL);
+    const bool *interrupt = marker->is_concurrent ? &marker->world->stopping : NULL;
+    if (marker->is_concurrent) tn_world_join(marker->world, NULL);
     tn_tasks_begin(&marker->tasks);
-    if (marker->seed && !is_aborted(marker)) marker->seed(marker->seed_context, w);
+    if (!w->is_seeded && !is_cancelled(marker)) marker->seed(marker->seed_context, w);
+    w->is_seeded = true;
     while (work(w, SIZE_MAX) && tn_tasks_await(&w->stack, interrupt)) continue;
-    if (is_aborted(marker)) tn_fetch_sub(&marker->tasks.busy, 1);
-    if (marker->aborted) tn_world_leave(marker->world, NULL);
+    if (is_cancelled(marker)) tn_tasks_leave(&marker->tasks);
+    if (marker->is_concurrent) tn_world_leave(marker->world, NULL);
 }
 
 /* Seeding may have used more workers than will run now. */
@@ -261,6 +263,7 @@ static void seed_only(void *context, unsigned job) {
 void tn_marker_seed(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
     marker->seed = seed;
     marker->seed_context = context;
+    TN_CHECK_STOPPED(marker->world);
     tn_workers_run(marker->pool, "seed", marker->max_jobs, seed_only, marker);
 }
 
@@ -268,12 +271,14 @@ bool tn_marker_run(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
     marker->jobs = marker->max_jobs;
     marker->seed = seed;
     marker->seed_context = context;
+    for (unsigned i = 0; i < marker->jobs; i++) marker->workers[i].is_seeded = !seed;
     gather_from_unused_workers(marker);
     /* While it waits for the other workers, the caller must not hold up a pause. */
-    if (marker->aborted) tn_world_leave(marker->world, NULL);
-    tn_workers_run(marker->pool, "mark", marker->jobs, mark_and_steal, marker);
-    if (marker->aborted) tn_world_join(marker->world, NULL);
-    return !is_aborted(marker);
+    if (marker->is_concurrent) tn_world_leave(marker->world, NULL);
+    tn_tasks_run(&marker->tasks, marker->pool, "mark", marker->jobs, marker->jobs, mark_and_steal,
+                 marker);
+    if (marker->is_concurrent) tn_world_join(marker->world, NULL);
+    return !is_cancelled(marker);
 }
 
 bool tn_marker_step(struct tn_marker *marker, size_t budget) {
@@ -297,7 +302,7 @@ static bool drain(struct tn_tracer *tracer) {
     marker->jobs = 1;
     if (work(&marker->workers[0], tn_is_watching(tracer) ? SIZE_MAX : TASKS_BEFORE_SHARING))
         return true;
-    return !is_aborted(marker) && tn_marker_run(marker, NULL, NULL);
+    return !is_cancelled(marker) && tn_marker_run(marker, NULL, NULL);
 }
 
 /* ---- Setting up ---- */
@@ -337,10 +342,11 @@ void tn_marker_begin(struct tn_marker *marker, struct tn_mark_scope scope) {
 }
 
 void tn_marker_use(struct tn_marker *marker, struct tn_workers *pool, unsigned workers,
-                   const bool *aborted) {
+                   const bool *cancelled) {
     marker->max_jobs = workers;
     marker->pool = pool;
-    marker->aborted = aborted;
+    marker->is_concurrent = cancelled != NULL;
+    marker->cancelled = cancelled;
 }
 
 size_t tn_marker_bytes(const struct tn_marker *marker) {

@@ -1,12 +1,27 @@
-/* The marker: for full collections, and for the concurrent cycles of G1 and CMS.
+/* The marker: for full collections, and for concurrent cycles.
  *
- * A task is an object that may be unmarked. It is marked when its turn comes, by which time its
- * header has been prefetched, so that one access to the bitmap sets all its words.
+ * An object is *black* once it is marked and scanned; *gray* while it is a task or in the gray set;
+ * and otherwise *white*. Marking makes the roots gray, and blackens gray objects until none is
+ * left. A task is marked only when its turn comes, by which time its header has been prefetched, so
+ * that one access to the bitmap sets all its words. So an object may be a task twice.
+ *
+ * Invariant [tricolour]: each white object that must survive can be reached from a gray one through
+ * white ones. At a safepoint that holds because scanning makes every target gray. Beside the
+ * program it is the collector's to keep: by shading each reference that is overwritten
+ * (tn_marker_shade), or by scanning again the cards that were written and the roots
+ * (tn_mark_from_cards). Either way, what is white when nothing is gray (Invariant [drained]) is
+ * dead. VerifyDuringGC checks it.
  *
  * Note [test before reading]: beside the program, a slot may refer to an object that is still being
  * initialised, or that has moved or been freed since the slot was read. So the marker reads a
- * header only after it has found the address in scope and unmarked. G1's scope is what existed when
- * the cycle began; CMS marks a new old object before anything can refer to it. */
+ * header only after it has found the address in scope and unmarked. Either the scope is what
+ * existed when the cycle began, which the first pause made visible to every thread; or a new object
+ * in scope is formatted and marked before anything can refer to it (`program_marks`).
+ *
+ * Note [born marked]: in the second case, the allocator's release fence pairs with the marker's
+ * load of the slot. That load is relaxed: the loads of the mark and the header follow it because
+ * their addresses are computed from its value, an order that every supported processor keeps.
+ * Without it, the marker could parse a new object before it is written. */
 #ifndef TN_TRACE_MARK_H
 #define TN_TRACE_MARK_H
 
@@ -17,9 +32,10 @@
 /* Objects out of scope count as marked. */
 struct tn_mark_scope {
     struct tn_extent extent; /* whole granules */
-    const uintptr_t *limits; /* G1: by granule, biased; objects at or above one are out of scope */
-    bool records_offsets;    /* makes the offset table exact for marked objects, young ones too */
-    bool program_marks;      /* CMS: allocation sets bits too, so even one worker needs atomics */
+    /* NULL; or, indexed by address >> granule_shift, where the scope ends in each granule. */
+    const uintptr_t *limits;
+    bool records_offsets; /* makes the offset table exact for marked objects, young ones too */
+    bool program_marks;   /* allocation sets marks too, so even one worker needs atomics */
     uint64_t clear_soft_before_ms;
 };
 
@@ -30,6 +46,7 @@ struct tn_mark_worker {
     struct tn_mark_scope scope;
     struct tn_marker *marker;
     unsigned index;
+    bool is_seeded;
     size_t marked_bytes;
     struct tn_visitor root_visitor; /* marks the roots that it is given */
 };
@@ -45,7 +62,8 @@ struct tn_marker {
 
     /* How it drains: set by tn_marker_use(). */
     struct tn_workers *pool;
-    const bool *aborted; /* NULL at a safepoint; otherwise it yields to pauses, then looks here */
+    bool is_concurrent;    /* it runs beside the program, and yields to pauses */
+    const bool *cancelled; /* then a pause may set this, to end the marking */
     unsigned max_jobs, jobs;
     tn_seed_fn *seed;
     void *seed_context;
@@ -57,8 +75,9 @@ void tn_marker_destroy(struct tn_marker *marker);
 
 /* Drops what an earlier marking left, but for the marks and the discovered references. */
 void tn_marker_begin(struct tn_marker *marker, struct tn_mark_scope scope);
+/* `cancelled` is NULL at a safepoint. */
 void tn_marker_use(struct tn_marker *marker, struct tn_workers *pool, unsigned workers,
-                   const bool *aborted);
+                   const bool *cancelled);
 
 static inline bool tn_in_mark_scope(const struct tn_mark_scope *scope,
                                     const struct tn_memory *memory, uintptr_t address) {
@@ -84,7 +103,7 @@ void tn_mark_from_cards(struct tn_mark_worker *w, struct tn_extent run);
 void tn_marker_seed(struct tn_marker *marker, tn_seed_fn *seed, void *context);
 
 /* Calls `seed`, unless it is NULL, on each worker, and then marks all that is gray.
- * The caller is running if the marker is concurrent. Returns false if it was aborted. */
+ * The caller is running if the marker is concurrent. Returns false if it was cancelled. */
 bool tn_marker_run(struct tn_marker *marker, tn_seed_fn *seed, void *context);
 
 /* On the calling thread alone, for about `budget` objects. Returns true if nothing is gray. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/check.h"
 #include "os/thread.h"
 
 #define STACK_GROWTH 8
@@ -16,6 +17,8 @@ bool tn_tasks_init(struct tn_tasks *tasks, const struct tn_memory *memory, uint6
     for (unsigned i = 0; i < count; i++) {
         tasks->stacks[i] = (struct tn_stack *)((char *)first + i * stride);
         tasks->stacks[i]->tasks = tasks;
+        tasks->stacks[i]->worker = i;
+        tasks->stacks[i]->last_victim = (i + 1) % count;
     }
     tn_tasks_trim(tasks);
     return true;
@@ -84,39 +87,70 @@ void tn_stack_shelve(struct tn_stack *stack) {
     stack->bottom += count;
 }
 
+/* Acquire: pairs with the release in steal(). Without it, the owner of a shelf could stop being
+ * busy before its thief is counted: Invariant [busy]. */
+static bool has_shelved(const struct tn_stack *stack) { return tn_load_acquire(&stack->shelved); }
+
 /* A shelf has no more than any stack starts with, so an empty one holds it. */
 static bool steal(struct tn_stack *thief, struct tn_stack *victim) {
-    if (!tn_load_relaxed(&victim->shelved)) return false;
     tn_lock(&victim->shelf_lock);
     size_t count = victim->shelved;
     memcpy(thief->top, victim->shelf, count * sizeof(tn_task));
     thief->top += count;
-    tn_store_relaxed(&victim->shelved, 0);
+    tn_store_release(&victim->shelved, 0); /* pairs with has_shelved() */
     tn_unlock(&victim->shelf_lock);
     return count;
 }
 
+/* Each thief starts where it last found work, at first with its neighbour. */
+static struct tn_stack *find_victim(struct tn_stack *thief) {
+    const struct tn_tasks *tasks = thief->tasks;
+    for (unsigned tries = 0, i = thief->last_victim; tries < tasks->stack_count; tries++) {
+        if (has_shelved(tasks->stacks[i])) return tasks->stacks[thief->last_victim = i];
+        if (++i == tasks->stack_count) i = 0;
+    }
+    return NULL;
+}
+
+static bool has_other_business(const struct tn_tasks *tasks, const bool *interrupt) {
+    return !tn_gray_is_empty(&tasks->gray) || (interrupt && tn_load_relaxed(interrupt));
+}
+
+/* For a worker that is not counted as busy. If it returns true, it is. */
 static bool find_work(struct tn_stack *stack, const bool *interrupt) {
     struct tn_tasks *tasks = stack->tasks;
-    if (steal(stack, stack) || !tn_gray_is_empty(&tasks->gray)) return true;
-    for (unsigned i = 0; i < tasks->stack_count; i++)
-        if (steal(stack, tasks->stacks[i])) return true;
-    return interrupt && tn_load_relaxed(interrupt);
+    struct tn_stack *victim = find_victim(stack);
+    if (!victim && !has_other_business(tasks, interrupt)) return false;
+    tn_tasks_begin(tasks); /* Invariant [busy] */
+    if (!victim || steal(stack, victim)) return true;
+    tn_tasks_leave(tasks);
+    return false;
 }
 
 bool tn_tasks_await(struct tn_stack *stack, const bool *interrupt) {
     struct tn_tasks *tasks = stack->tasks;
+    TN_ASSERT(!tn_stack_depth(stack));
     stack->top = stack->bottom = stack->start;
-    if (find_work(stack, interrupt)) return true;
+    if ((has_shelved(stack) && steal(stack, stack)) || has_other_business(tasks, interrupt))
+        return true;
     if (tn_fetch_sub(&tasks->busy, 1) == 1) return false;
 
+    tn_workers_begin_wait(tasks->pool, stack->worker);
     tn_fetch_add(&tasks->idle, 1);
-    bool found = false;
-    for (unsigned rounds = 0; !found && tn_load_relaxed(&tasks->busy);) {
+    bool found;
+    for (unsigned rounds = 0;
+         !(found = find_work(stack, interrupt)) && tn_load_relaxed(&tasks->busy);)
         tn_os_back_off(&rounds);
-        found = find_work(stack, interrupt);
-    }
-    if (found) tn_fetch_add(&tasks->busy, 1);
     tn_fetch_sub(&tasks->idle, 1);
+    tn_workers_end_wait(tasks->pool, stack->worker);
     return found;
+}
+
+unsigned tn_tasks_run(struct tn_tasks *tasks, struct tn_workers *pool, const char *name,
+                      unsigned workers, unsigned most, tn_job_fn *job, void *context) {
+    TN_CHECK(workers <= most && most <= tasks->stack_count);
+    tasks->pool = pool;
+    tasks->most_workers = most;
+    tn_workers_run(pool, name, workers, job, context);
+    return workers == 1 ? 1 : pool->jobs;
 }

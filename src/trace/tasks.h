@@ -1,16 +1,23 @@
-/* Work stealing, for the copying loop and the marker.
+/* Work stealing, for the copier and the marker.
  *
- * Each worker has a private stack, so pushing and popping need no atomics. While some worker is
- * idle, the others move the oldest of their tasks, which tend to lead to the most work, to a shelf
- * from which it can steal. A stack grows as it is needed, up to MarkStackSize. What does not fit,
- * or finds the system without memory, goes to the gray set.
+ * Each worker has a private stack of tasks, so pushing and popping need no atomics. A worker that
+ * runs out says that it is idle. The others then move their oldest tasks, which tend to lead to the
+ * most work, to a *shelf* from which it can steal. If nobody is idle, a worker with tasks to spare
+ * recruits another from the pool, so a trace has as many workers as its graph can keep busy. A
+ * stack grows as it is needed, up to MarkStackSize. What does not fit, or finds the system without
+ * memory, goes to the gray set.
  *
  * Invariant [drained]: a worker stops only with its stack and shelf empty, having seen the gray set
- * empty since it last added to it. So no task is lost, however the workers' runs overlap; counting
- * the busy ones only keeps the idle from leaving too soon. */
+ * empty since it last changed it. So no task is lost, however the workers' runs overlap.
+ *
+ * Invariant [busy]: while a worker that has begun holds a task, or one is changing hands, `busy` is
+ * not zero; and idle workers stay until it is. The owner of a shelf is counted until it has seen
+ * the shelf empty, and a thief counts itself before it empties one. So where a graph narrows to one
+ * task, the workers are still there when it widens. Only speed rests on this. */
 #ifndef TN_TRACE_TASKS_H
 #define TN_TRACE_TASKS_H
 
+#include "sched/workers.h"
 #include "trace/gray.h"
 
 /* A slot or an object, as its user likes; or, with both low bits set, a chunk of an array. */
@@ -24,11 +31,12 @@ struct tn_stack {
     tn_task *bottom;      /* rises as tasks are shelved */
     tn_task *start, *end;
     struct tn_tasks *tasks;
+    unsigned worker, last_victim;
     struct tn_mapping grown; /* what it has moved to from `first_tasks`, if it has */
     tn_task first_tasks[TN_FIRST_TASKS];
 
     _Alignas(TN_CACHE_LINE) tn_mutex shelf_lock;
-    size_t shelved; /* also read without the lock, as a hint */
+    size_t shelved; /* also read without the lock */
     tn_task shelf[TN_SHELF_TASKS];
 };
 
@@ -38,7 +46,9 @@ struct tn_tasks {
     unsigned stack_count;
     size_t capacity; /* that a stack may grow to */
     struct tn_gray_set gray;
-    /* Relaxed hints: Invariant [drained] does not rest on them. */
+    struct tn_workers *pool; /* this and the next: of the current run */
+    unsigned most_workers;
+    /* Relaxed: Invariant [drained] does not rest on them. */
     _Alignas(TN_CACHE_LINE) unsigned busy, idle;
 };
 
@@ -69,23 +79,33 @@ static inline tn_task tn_stack_pop(struct tn_stack *stack) { return *--stack->to
 
 void tn_stack_shelve(struct tn_stack *stack);
 
-static inline void tn_stack_share(struct tn_stack *stack) {
-    if (TN_UNLIKELY(tn_load_relaxed(&stack->tasks->idle))) tn_stack_shelve(stack);
+/* Runs `job` on `workers` workers. If they are several, they may recruit up to `most`. A worker may
+ * run it again after it has ended. Returns how many took part: those with the lowest numbers. */
+unsigned tn_tasks_run(struct tn_tasks *tasks, struct tn_workers *pool, const char *name,
+                      unsigned workers, unsigned most, tn_job_fn *job, void *context);
+
+/* For a worker that is not alone, each time that it has done enough to pay for waking another. */
+static inline void tn_stack_recruit(struct tn_stack *stack) {
+    struct tn_tasks *tasks = stack->tasks;
+    if (tn_stack_depth(stack) && !tn_load_relaxed(&tasks->idle))
+        tn_workers_recruit(tasks->pool, tasks->most_workers);
 }
 
-/* A worker brackets its run with tn_tasks_begin() and a tn_tasks_await() that returns false. */
+/* A job starts with tn_tasks_begin(). It ends with a tn_tasks_await() that returns false; or, if it
+ * leaves its tasks for later, with tn_tasks_leave(). */
 static inline void tn_tasks_begin(struct tn_tasks *tasks) { tn_fetch_add(&tasks->busy, 1); }
+static inline void tn_tasks_leave(struct tn_tasks *tasks) { tn_fetch_sub(&tasks->busy, 1); }
 
 /* For a worker whose stack is empty. Returns true once the stack has tasks, the gray set may have
  * objects, or `*interrupt`, which may be NULL, is set; false when the work is done. */
 bool tn_tasks_await(struct tn_stack *stack, const bool *interrupt);
 
-/* ---- Long arrays are scanned in chunks, so that they can be shared and do not flood a stack ----
- */
+/* ---- Chunks: a long array is many tasks, so it can be shared and does not flood a stack ---- */
 
 #define TN_CHUNK_TAG 3
 #define TN_CHUNK_INDEX_SHIFT 48
 #define TN_SMALLEST_CHUNK 512
+#define TN_CHUNK_COST (TN_SMALLEST_CHUNK / 16) /* of scanning one, in ordinary tasks */
 
 static inline bool tn_task_is_chunk(tn_task task) { return (task & TN_CHUNK_TAG) == TN_CHUNK_TAG; }
 
@@ -115,9 +135,10 @@ static TN_ALWAYS_INLINE void tn_scan_chunk(struct tn_stack *stack, const struct 
  * which is a bad order to copy in: the program would find its neighbours scattered. So a task for a
  * near object goes first, depth first, and what was allocated together stays together.
  *
- * A far object and the near ones that it leads to are a *cluster*. They lie in one aligned block,
- * which is part of one granule, so whatever is known of the first one's place holds for them all.
- * A worker finishes a cluster before it does anything else. */
+ * Two objects are *near* if they lie in the same aligned block of TN_CLUSTER_BYTES. A far object
+ * and the near ones that it leads to are a *cluster*. The block is part of one granule, so whatever
+ * is known of the first one's place, such as its being young, holds for them all. A worker finishes
+ * a cluster before it does anything else. */
 
 #define TN_PREFETCH_DEPTH 8
 #define TN_CLUSTER_BYTES (32 * TN_KB)
@@ -168,6 +189,13 @@ static TN_ALWAYS_INLINE size_t tn_run_cluster(struct tn_task_order *order, tn_ta
 static inline tn_task tn_queued_task(const struct tn_task_order *order, size_t turn) {
     return turn < order->tail - order->head ? order->queue[(order->head + turn) % TN_PREFETCH_DEPTH]
                                             : 0;
+}
+
+/* Between tasks. A worker keeps its last one: handing that over would only move the work. */
+static inline void tn_stack_share(struct tn_stack *stack, const struct tn_task_order *order) {
+    if (TN_UNLIKELY(tn_load_relaxed(&stack->tasks->idle)) &&
+        tn_stack_depth(stack) + (order->tail - order->head) > 1)
+        tn_stack_shelve(stack);
 }
 
 /* The next far task, or 0 once the stack and `order` are both empty. `object_of` gives the

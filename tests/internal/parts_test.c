@@ -42,7 +42,7 @@ static void each_task_runs_exactly_once(struct fixture *f) {
         forest.size = round % 2 ? round / 2 % 4 : TASKS - 1;
         tn_tasks_reset(&forest.tasks);
         if (forest.size) assert_true(tn_stack_push(&forest.stacks[round % WORKERS], 1));
-        tn_workers_run(&gc->workers, "test", WORKERS, work, &forest);
+        tn_tasks_run(&forest.tasks, &gc->workers, "test", WORKERS, WORKERS, work, &forest);
         for (size_t task = 1; task < TASKS; task++) {
             assert_int_equal(forest.runs[task], task <= forest.size);
             forest.runs[task] = 0;
@@ -58,8 +58,8 @@ static void the_gray_set_gives_each_object_once_lowest_first(struct fixture *f) 
     struct tn_gray_set set = {0};
     assert_true(tn_gray_init(&set, memory, memory->pause_gray));
     tn_gray_add(&set, (tn_ref[]){last, first + TN_WORD, first, last}, 4);
-    assert_int_equal(tn_gray_take(&set, taken, 1), 1);
-    assert_int_equal(tn_gray_take(&set, taken + 1, 3), 2);
+    assert_int_equal(tn_gray_take(&set, 0, taken, 1), 1);
+    assert_int_equal(tn_gray_take(&set, 0, taken + 1, 3), 2);
     assert_memory_equal(taken, ((tn_ref[]){first, first + TN_WORD, last}), 3 * sizeof *taken);
     assert_true(tn_gray_is_empty(&set));
     tn_gray_destroy(&set);
@@ -76,7 +76,7 @@ static void the_gray_set_is_cleared_in_locked_memory(struct fixture *f) {
     tn_gray_add(&set, &stale, 1);
     tn_gray_clear(&set);
     tn_gray_add(&set, &fresh, 1);
-    assert_int_equal(tn_gray_take(&set, taken, 2), 1);
+    assert_int_equal(tn_gray_take(&set, 0, taken, 2), 1);
     assert_int_equal(taken[0], fresh);
     tn_gray_destroy(&set);
 }

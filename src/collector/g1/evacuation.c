@@ -9,8 +9,9 @@
 
 /* ---- Memory for the workers ---- */
 
-static bool take(void *policy, enum tn_destination destination, size_t least, size_t most,
-                 struct tn_extent *taken) {
+static bool take(void *policy, unsigned worker, enum tn_destination destination, size_t least,
+                 size_t most, struct tn_extent *taken) {
+    (void)worker;
     struct tn_g1 *g1 = policy;
     struct tn_region **current = &g1->destinations[destination];
     tn_lock(&g1->lock);
@@ -28,8 +29,9 @@ static bool take(void *policy, enum tn_destination destination, size_t least, si
     return ok;
 }
 
-static void retire(void *policy, enum tn_destination destination, struct tn_extent buffer,
-                   uintptr_t top) {
+static void retire(void *policy, unsigned worker, enum tn_destination destination,
+                   struct tn_extent buffer, uintptr_t top) {
+    (void)worker;
     (void)destination;
     struct tn_g1 *g1 = policy;
     tn_lock(&g1->lock);
@@ -176,7 +178,7 @@ static void evacuate(struct tn_g1 *g1, struct tn_pause_record *pause) {
             tn_promotes_everything(flags, pause->cause) ? 0 : g1->tenuring_threshold,
         .card_range = card_range,
         .card_ranges = g1->region_limit,
-        .scans_spare_cards = g1->spare_cards_in_use,
+        .extra_cards = g1->spare_cards_in_use ? g1->gc.memory.spare_cards : NULL,
         .remember = tn_g1_remember,
         .collects_old = pause->kind == TN_EVENT_MIXED,
         .copies_before_failure = tn_copies_before_failure(gc, flags->G1EvacuationFailureALot,

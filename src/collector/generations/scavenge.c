@@ -5,8 +5,9 @@
 #define SMALLEST_BUFFER (4 * TN_KB)
 #define LARGEST_BUFFER (64 * TN_KB)
 
-static bool take(void *policy, enum tn_destination destination, size_t least, size_t most,
-                 struct tn_extent *taken) {
+static bool take(void *policy, unsigned worker, enum tn_destination destination, size_t least,
+                 size_t most, struct tn_extent *taken) {
+    (void)worker;
     struct tn_generations *g = policy;
     tn_mutex *lock = destination == TN_TO_OLD ? &g->old_lock : &g->young_lock;
     tn_lock(lock);
@@ -16,8 +17,9 @@ static bool take(void *policy, enum tn_destination destination, size_t least, si
     return ok;
 }
 
-static void retire(void *policy, enum tn_destination destination, struct tn_extent buffer,
-                   uintptr_t top) {
+static void retire(void *policy, unsigned worker, enum tn_destination destination,
+                   struct tn_extent buffer, uintptr_t top) {
+    (void)worker;
     struct tn_generations *g = policy;
     tn_mutex *lock = destination == TN_TO_OLD ? &g->old_lock : &g->young_lock;
     tn_lock(lock);
@@ -61,7 +63,7 @@ void tn_scavenge(struct tn_generations *g, struct tn_pause_record *pause) {
             tn_promotes_everything(flags, pause->cause) ? 0 : g->tenuring_threshold,
         .card_range = card_range,
         .card_ranges = tn_divide_up(g->old.top - g->old.bottom, CARD_RANGE_BYTES),
-        .fills_mod_union = g->fills_mod_union,
+        .cleaned_cards = g->fills_mod_union ? g->gc.memory.spare_cards : NULL,
         .unswept = g->unswept,
         .copies_before_failure = tn_copies_before_failure(gc, flags->PromotionFailureALot,
                                                           flags->PromotionFailureALotInterval,
