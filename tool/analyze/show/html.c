@@ -14,8 +14,7 @@ extern const char report_page_text[]; /* made by embed_page.cmake */
 static const char DATA_MARK[] = "{\"data\": \"goes here\"}";
 
 enum {
-    DATA_BYTES = 9700000,  /* with the scripts, under 10 MB */
-    SPARED_BYTES = 400000, /* for the details and the text that are always kept */
+    DATA_BYTES = 9700000, /* with the scripts, under 10 MB */
     MAX_EXACT_EVENTS = 400000,
     MAX_DETAILED_EVENTS = 400000,
 };
@@ -27,6 +26,16 @@ static int64_t unit_for(const struct summary *summary, double steps) {
     int64_t unit_kb = 1;
     while ((double)unit_kb * 2 * steps <= summary->used_kb[SPACE_HEAP].max) unit_kb *= 2;
     return unit_kb;
+}
+
+/* What the details and the text that are always kept will take. */
+static double reserved_bytes(const struct ranking *ranking) {
+    double bytes;
+    json_object_put(pack_lines(ranking, 0, 0, INFINITY, &bytes));
+    json_object *details = pack_details(ranking, 0, 0);
+    bytes += bytes_of(details);
+    json_object_put(details);
+    return bytes;
 }
 
 /* Returns the share of minor events that there was room for. */
@@ -158,8 +167,9 @@ static json_object *describe_log(const struct summary *summary, json_object *rep
 
     struct ranking ranking;
     ranking_make(&ranking, summary, report);
-    double minor_share = put_events(data, &ranking, room - SPARED_BYTES - bytes_of(data));
-    double share = put_details(data, &ranking, minor_share, (room - bytes_of(data)) / 2);
+    double reserved = reserved_bytes(&ranking);
+    double minor_share = put_events(data, &ranking, room - reserved - bytes_of(data));
+    double share = put_details(data, &ranking, minor_share, (room - reserved - bytes_of(data)) / 2);
     put_lines(data, &ranking, minor_share, share, room - bytes_of(data));
     ranking_destroy(&ranking);
     return data;

@@ -111,7 +111,7 @@ function liveTiles({ range, isZoomed }, log) {
 
 const SHAPES = new Map([
     ["flat", "no trend"],
-    ["start-up", "rising in start-up"],
+    ["start-up", "it grew during start-up"],
     ["plateau", "it rose, then levelled off"],
     ["filled", "flat, since it filled the heap"],
     ["released", "it rose, then was released"],
