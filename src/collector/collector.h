@@ -148,10 +148,9 @@ void tn_retire_tlab(struct tn_collector *gc, struct tn_mutator *m);
 /* At a safepoint; keeps Invariant [parsable]. */
 void tn_retire_all_tlabs(struct tn_collector *gc);
 
-/* Visits, perhaps more than once, each object that is pinned or that a C stack points into.
- * `thread` is NULL for a pin. */
-typedef void tn_pinned_fn(void *context, tn_ref object, const struct tn_mutator *thread);
-void tn_each_pinned(struct tn_collector *gc, tn_pinned_fn *visit, void *context);
+/* From now on, young spaces keep Invariant [offsets] too. At a safepoint, with TLABs retired. */
+void tn_keep_young_offsets(struct tn_collector *gc);
+tn_object_at_fn tn_object_at;
 
 /* Evacuates what has TN_COLLECTED. `island_space` is young, not collected, and may be NULL. */
 void tn_evacuate(struct tn_collector *gc, struct tn_evacuation_plan *plan,
@@ -170,8 +169,8 @@ static inline size_t tn_capacity_with_free(size_t used, size_t percent) {
     return percent < 100 ? (size_t)((double)used * 100 / (double)(100 - percent)) : SIZE_MAX;
 }
 
-/* Tells the marker of the pinned objects, and returns the selection of its other roots. */
-unsigned tn_mark_pinned(struct tn_collector *gc, struct tn_marker *marker, bool unloads);
+/* The selection of roots that a marking starts from. */
+unsigned tn_marking_roots(bool unloads);
 /* Makes all roots gray, pinned objects too. */
 void tn_seed_from_roots(struct tn_collector *gc, struct tn_marker *marker, bool unloads);
 /* With nothing gray: processes references, and sets aside the loaders that are dead. */
@@ -187,8 +186,5 @@ void tn_full_move(struct tn_collector *gc, struct tn_pause_record *pause);
 
 /* At a safepoint: returns the pages that collections have worked in. */
 void tn_trim_working_memory(struct tn_collector *gc);
-
-/* Once attributes are final, after a collection that moved objects; old ones too, if `all`. */
-void tn_settle_roots(struct tn_collector *gc, bool all, tn_code_root_fn *remember);
 
 #endif

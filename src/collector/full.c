@@ -1,18 +1,8 @@
 /* The steps of a full collection, and those that it shares with a concurrent cycle. */
 #include "collector/cycle.h"
 
-static void mark_pinned(void *marker, tn_ref object, const struct tn_mutator *thread) {
-    (void)thread;
-    tn_mark_object(&((struct tn_marker *)marker)->workers[0], object);
-}
-
-static unsigned marking_roots(bool unloads) {
-    return TN_ROOTS_STRONG | TN_ROOTS_CODE | (unloads ? 0 : TN_ROOTS_OWNERS);
-}
-
-unsigned tn_mark_pinned(struct tn_collector *gc, struct tn_marker *marker, bool unloads) {
-    tn_each_pinned(gc, mark_pinned, marker);
-    return marking_roots(unloads);
+unsigned tn_marking_roots(bool unloads) {
+    return TN_ROOTS_STRONG | TN_ROOTS_CODE | TN_ROOTS_PINNED | (unloads ? 0 : TN_ROOTS_OWNERS);
 }
 
 static void release_owner(tn_ref *owner) { tn_handles_remove(owner); }
@@ -44,14 +34,13 @@ static void mark_roots(void *context, struct tn_mark_worker *w) {
 
 void tn_seed_from_roots(struct tn_collector *gc, struct tn_marker *marker, bool unloads) {
     tn_marker_seed(marker, mark_roots,
-                   &(struct root_marking){&gc->roots, tn_mark_pinned(gc, marker, unloads), 0});
+                   &(struct root_marking){&gc->roots, tn_marking_roots(unloads), 0});
 }
 
-static void pin_for_marking_and_moving(void *context, tn_ref object,
-                                       const struct tn_mutator *thread) {
-    struct tn_collector *gc = context;
-    mark_pinned(&gc->marker, object, thread);
-    tn_compactor_pin(&gc->compactor, object);
+static void pin_for_moving(struct tn_visitor *visitor, tn_kind kind, uint64_t *objects,
+                           size_t count) {
+    (void)kind;
+    for (size_t i = 0; i < count; i++) tn_compactor_pin(visitor->context, objects[i]);
 }
 
 size_t tn_full_mark(struct tn_collector *gc, struct tn_pause_record *pause, unsigned workers,
@@ -71,10 +60,10 @@ size_t tn_full_mark(struct tn_collector *gc, struct tn_pause_record *pause, unsi
                     });
     tn_marker_use(marker, &gc->workers, workers, NULL);
     tn_compactor_begin(&gc->compactor);
-    tn_each_pinned(gc, pin_for_marking_and_moving, gc);
+    tn_roots_run(&gc->roots, "pin", TN_ROOTS_PINNED, pin_for_moving, &gc->compactor);
     bool unloads = gc->flags->ClassUnloading;
     tn_marker_run(marker, mark_roots,
-                  &(struct root_marking){&gc->roots, marking_roots(unloads), 0});
+                  &(struct root_marking){&gc->roots, tn_marking_roots(unloads), 0});
     tn_finish_marking(gc, marker, unloads, &full->references, &pause->remark.unloading);
     /* From here on, only marked objects are parsed. */
     tn_metaspace_purge(&gc->metaspace);

@@ -72,7 +72,9 @@ tn_thread *tn_attach(tn_heap *heap, const char *name) {
         return NULL;
     }
     tn_world_add(m->world, m);
-    return &m->fast;
+    if (tn_thread_roots_add(&heap->gc->roots, m)) return &m->fast;
+    tn_mutator_exit(m);
+    return NULL;
 }
 
 void tn_mutator_exit(void *mutator) {
@@ -83,6 +85,7 @@ void tn_mutator_exit(void *mutator) {
     tn_process_remove_attachment(m);
     if (m->world->hold.is_lost) return;
     tn_retire_tlab(tn_collector_of(m), m);
+    tn_thread_roots_remove(m);
     tn_world_remove(m->world, m);
     tn_mutator_free(m);
 }

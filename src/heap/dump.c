@@ -17,13 +17,8 @@ static void each_object(void *gc, tn_walk_fn *visit, void *context) {
     tn_each_heap_object(gc, visit, context);
 }
 
-static void each_pinned(void *gc, tn_pinned_fn *visit, void *context) {
-    tn_each_pinned(gc, visit, context);
-}
-
 static struct tn_heap_view view_of(struct tn_collector *gc) {
-    return (struct tn_heap_view){&gc->memory.model, &gc->metaspace, &gc->roots, gc,
-                                 each_object,       each_pinned};
+    return (struct tn_heap_view){&gc->memory.model, &gc->metaspace, &gc->roots, gc, each_object};
 }
 
 struct dump_file {

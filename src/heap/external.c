@@ -60,7 +60,7 @@ bool tn_external_reserve(tn_thread *t, void *owner, size_t bytes) {
         tn_fetch_add(&tn_heap_of(m)->unowned_external_bytes, bytes);
         return true;
     }
-    uint64_t *slot = tn_handles_add(&roots->handles[TN_HANDLES_CHARGED], (uintptr_t)f->owner);
+    uint64_t *slot = tn_handles_add(m, TN_HANDLES_CHARGED, (uintptr_t)f->owner);
     if (!slot) {
         tn_fetch_sub(&roots->external_bytes, bytes);
         return tn_fail(&m->error, TN_ERROR_SYSTEM,

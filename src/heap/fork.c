@@ -29,9 +29,7 @@ static void reset_locks(tn_heap *heap) {
     tn_own_threads_forget(&gc->world.own_threads);
     tn_workers_after_fork(&gc->workers);
     tn_mutex_init(&gc->metaspace.lock);
-    tn_mutex_init(&gc->roots.lock);
-    tn_mutex_init(&gc->roots.pins.lock);
-    for (int kind = 0; kind < TN_HANDLE_KINDS; kind++) tn_mutex_init(&gc->roots.handles[kind].lock);
+    tn_root_set_reset_locks(&gc->roots);
 }
 
 /* Ends what the other threads were doing. It moves no object. `self` may be NULL. */
@@ -43,6 +41,7 @@ static void take_over(tn_heap *heap, struct tn_mutator *self) {
     TN_EACH_THREAD (m, &gc->world) {
         m->satb_count = 0;
         if (m == self) continue;
+        tn_thread_roots_remove(m);
         tn_list_remove(&m->link);
         tn_mutator_free(m);
     }

@@ -102,7 +102,11 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
                                               gc->memory.poisons ? stress : NULL};
     gc->world.conservative = config->conservative_stacks;
     gc->world.compressed = config->compressed_references;
-    tn_root_set_init(&gc->roots, &gc->world, &gc->memory);
+    gc->roots.world = &gc->world;
+    gc->roots.memory = &gc->memory;
+    gc->roots.pool = &gc->workers;
+    gc->roots.object_at = tn_object_at;
+    tn_root_set_init(&gc->roots);
     tn_prefaulter_init(&gc->prefaulter, &gc->world, &gc->memory,
                        gc->flags->modes.workers > 1 && !gc->flags->AlwaysPreTouch);
     tn_sizing_init(&gc->sizing, gc->flags);

@@ -62,7 +62,7 @@ void tn_out_of_memory(struct tn_mutator *m, tn_status status, const char *what, 
 void tn_dump_on_first_out_of_memory(struct tn_mutator *m);
 
 /* Runs `inspect` at a safepoint, with every space parsable. It may use tn_each_heap_object(),
- * tn_roots_walk(), tn_each_pinned() and tn_metaspace_each_type(). May collect. */
+ * tn_roots_walk() and tn_metaspace_each_type(). May collect. */
 void tn_heap_inspect(struct tn_mutator *m, void (*inspect)(struct tn_collector *gc, void *context),
                      void *context);
 

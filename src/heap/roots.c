@@ -14,7 +14,7 @@ static void *or_no_memory(tn_thread *t, void *made, const char *what) {
 }
 
 static void *new_handle(tn_thread *t, enum tn_handle_kind kind, uint64_t word) {
-    return or_no_memory(t, tn_handles_add(&roots_of(t)->handles[kind], word), "a handle");
+    return or_no_memory(t, tn_handles_add(tn_mutator_of(t), kind, word), "a handle");
 }
 
 static void set_handle(tn_thread *t, tn_handle *handle, enum tn_handle_kind kind, uint64_t word) {
@@ -65,41 +65,41 @@ void *tn_weak_handle_get(tn_thread *t, const tn_weak_handle *handle) {
 
 void tn_weak_handle_free(tn_thread *t, tn_weak_handle *handle) { free_handle(t, handle); }
 
-static tn_roots *add_roots(tn_thread *t, const char *name, const struct tn_roots *roots) {
-    name = name ? name : "unnamed";
+static tn_roots *add_roots(tn_thread *t, const char *name, struct tn_roots *roots) {
+    roots->name = name ? name : "unnamed";
     if (!roots->callback &&
         ((roots->kind != TN_POINTER && roots->kind != TN_VALUE) ||
          (uintptr_t)roots->slots % TN_WORD || (roots->count && !roots->slots))) {
         tn_misuse(tn_mutator_of(t),
-                  "roots \"%s\" must be aligned slots of kind TN_POINTER or TN_VALUE", name);
+                  "roots \"%s\" must be aligned slots of kind TN_POINTER or TN_VALUE", roots->name);
         return NULL;
     }
-    return or_no_memory(t, tn_root_set_add(roots_of(t), name, roots), "registering roots");
+    return or_no_memory(t, tn_registry_add(&roots_of(t)->registry, roots), "registering roots");
 }
 
 tn_roots *tn_roots_add_range(tn_thread *t, const char *name, tn_kind kind, void *slots,
                              size_t count) {
-    return add_roots(t, name, &(struct tn_roots){.kind = kind, .slots = slots, .count = count});
+    return add_roots(t, name, &(struct tn_roots){TN_RANGE_ROOTS, kind, slots, .count = count});
 }
 
 tn_roots *tn_roots_add_callback(tn_thread *t, const char *name, tn_roots_fn *callback,
                                 void *context) {
-    return add_roots(t, name, &(struct tn_roots){.callback = callback, .context = context});
+    return add_roots(
+        t, name, &(struct tn_roots){TN_CALLBACK_ROOTS, .callback = callback, .context = context});
 }
 
 tn_roots *tn_roots_add_code(tn_thread *t, const char *name, tn_kind kind, void *slots,
                             size_t count) {
-    return add_roots(
-        t, name, &(struct tn_roots){.kind = kind, .slots = slots, .count = count, .is_code = true});
+    return add_roots(t, name, &(struct tn_roots){TN_CODE_ROOTS, kind, slots, .count = count});
 }
 
 void tn_roots_changed(tn_thread *t, tn_roots *roots) {
-    if (roots->is_code)
+    if (roots->registration == TN_CODE_ROOTS)
         tn_code_roots_refresh(roots_of(t), roots->code_id, (size_t)roots->code_id + 1);
 }
 
 void tn_roots_remove(tn_thread *t, tn_roots *roots) {
-    if (roots) tn_root_set_remove(roots_of(t), roots);
+    if (roots) tn_registry_remove(&roots_of(t)->registry, roots);
 }
 
 /* What lies outside the heap, a static constant for one, never moves. */

@@ -84,7 +84,7 @@ tn_loader *tn_loader_new(tn_thread *t, void *owner) {
         tn_misuse(m, "the owner of a loader must be an object of this heap");
         return NULL;
     }
-    uint64_t *handle = tn_handles_add(&gc->roots.handles[TN_HANDLES_OWNER], (uintptr_t)owner);
+    uint64_t *handle = tn_handles_add(m, TN_HANDLES_OWNER, (uintptr_t)owner);
     tn_loader *loader = handle ? tn_metaspace_add_loader(&gc->metaspace, handle) : NULL;
     if (loader) return loader;
     if (handle) tn_handles_remove(handle);

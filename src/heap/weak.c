@@ -36,8 +36,7 @@ tn_reference *tn_reference_new(tn_thread *t, tn_strength strength, const void *r
     tn_reference *reference = tn_alloc(t, heap_of(t)->builtins.references[strength]);
     if (!reference) return NULL;
     if (strength == TN_FINAL) {
-        reference->keeper = tn_handles_add(&heap_of(t)->gc->roots.handles[TN_HANDLES_FINALIZABLE],
-                                           (tn_ref)reference);
+        reference->keeper = tn_handles_add(m, TN_HANDLES_FINALIZABLE, (tn_ref)reference);
         if (!reference->keeper) {
             tn_fail(&m->error, TN_ERROR_SYSTEM, "no memory to register a final reference");
             return NULL;

@@ -44,6 +44,7 @@ struct tn_mutator {
     unsigned attach_depth;
     struct tn_blocking blocking;
     struct tn_mapping frames;
+    struct tn_thread_roots *roots; /* see roots/threads.h */
     struct tn_c_stack stack;
     struct tn_stack_view *stack_view;
     struct tn_locals aside; /* while it waits for another heap: see siblings.h */

@@ -124,8 +124,6 @@ typedef struct {
 static inline tn_slot tn_slot_at(const void *place, tn_kind kind) {
     return (tn_slot){(uintptr_t)place | kind};
 }
-static inline uintptr_t tn_slot_address(tn_slot slot) { return slot.bits & ~(uintptr_t)3; }
-static inline tn_kind tn_slot_kind(tn_slot slot) { return (tn_kind)(slot.bits & 3); }
 
 static inline uintptr_t tn_decode_value(const tn_encoding *encoding, tn_value value) {
     unsigned tag = (unsigned)(value >> encoding->tag_shift) & encoding->tag_mask;

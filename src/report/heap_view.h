@@ -5,17 +5,13 @@
 #include "object/metaspace.h"
 #include "roots/roots.h"
 
-/* `thread` is the one whose C stack points into the object, or NULL for a pin. */
-typedef void tn_held_fn(void *context, tn_ref object, const struct tn_mutator *thread);
-
 struct tn_heap_view {
     const struct tn_model *model;
     struct tn_metaspace *metaspace;
     struct tn_root_set *roots;
-    void *owner; /* for the two functions */
+    void *owner; /* for the function */
     /* Every reference in an object or a root leads to one of these. Fillers are left out. */
     void (*each_object)(void *owner, tn_walk_fn *visit, void *context);
-    void (*each_pinned)(void *owner, tn_held_fn *visit, void *context);
 };
 
 #endif

@@ -163,6 +163,12 @@ static void put_root(struct dump *dump, tn_ref object, const uint64_t *slot) {
         tn_hprof_begin_item(&dump->stream, TN_HPROF_ROOT_GLOBAL, object, TN_HPROF_ID);
         tn_hprof_put(&dump->stream, TN_HPROF_ID, (uintptr_t)slot);
         break;
+    case TN_ROOT_PIN: tn_hprof_begin_item(&dump->stream, TN_HPROF_ROOT_MONITOR, object, 0); break;
+    case TN_ROOT_STACK:
+        select_thread(dump, source->thread);
+        tn_hprof_begin_item(&dump->stream, TN_HPROF_ROOT_NATIVE_STACK, object, 4);
+        tn_hprof_put(&dump->stream, 4, dump->thread_serial);
+        break;
     default: tn_hprof_begin_item(&dump->stream, TN_HPROF_ROOT_UNKNOWN, object, 0); break;
     }
 }
@@ -176,23 +182,11 @@ static void put_root_slots(struct tn_visitor *visitor, tn_kind kind, uint64_t *s
     }
 }
 
-static void put_pinned(void *context, tn_ref object, const struct tn_mutator *thread) {
-    struct dump *dump = context;
-    if (!thread) {
-        tn_hprof_begin_item(&dump->stream, TN_HPROF_ROOT_MONITOR, object, 0);
-        return;
-    }
-    select_thread(dump, thread);
-    tn_hprof_begin_item(&dump->stream, TN_HPROF_ROOT_NATIVE_STACK, object, 4);
-    tn_hprof_put(&dump->stream, 4, dump->thread_serial);
-}
-
 static void put_roots(struct dump *dump) {
     struct tn_root_set *roots = dump->heap->roots;
     TN_EACH_THREAD (m, roots->world) put_thread(dump, m->name);
     dump->visitor.visit = put_root_slots;
-    tn_roots_walk(roots, TN_ROOTS_STRONG | TN_ROOTS_CODE, &dump->visitor, NULL);
-    dump->heap->each_pinned(dump->heap->owner, put_pinned, dump);
+    tn_roots_walk(roots, TN_ROOTS_STRONG | TN_ROOTS_CODE | TN_ROOTS_PINNED, &dump->visitor, NULL);
 }
 
 struct tn_hprof_result tn_hprof_write(const struct tn_heap_view *heap, int file) {

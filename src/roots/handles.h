@@ -1,53 +1,74 @@
 /* Tables of slots outside the heap: handles of every kind. A slot never moves, and is 0 when free,
- * so a block can be scanned as a plain range. */
+ * so a block of them is scanned as a plain range. Each block is a chunk of roots.
+ *
+ * A thread takes slots from a block that is its own, and any thread frees one by clearing its bit,
+ * both without a lock. The table's lock is for changing blocks, once in dozens of handles at worst,
+ * and for the first write to a settled block.
+ *
+ * Invariant [one taker]: a block is a thread's, or in `with_room`, or `is_set_aside`. So only one
+ * thread sets its bits, and one that is set aside only gets emptier. The thread that frees the slot
+ * which makes it roomy takes the lock afterwards, and the one that sets it aside looks at `used`
+ * under the lock; whichever comes second lists it, so no room is lost. */
 #ifndef TN_ROOTS_HANDLES_H
 #define TN_ROOTS_HANDLES_H
 
-#include "os/lock.h"
+#include "roots/roster.h"
 #include "space/memory.h"
 
 #define TN_HANDLE_BLOCK_BYTES (4 * TN_KB)
 #define TN_HANDLES_PER_BLOCK 496
 
+struct tn_mutator;
+struct tn_root_set;
+
+enum tn_handle_kind {
+    TN_HANDLES_POINTER,
+    TN_HANDLES_VALUE,
+    TN_HANDLES_FINALIZABLE, /* final references that are not enqueued yet */
+    TN_HANDLES_OWNER,       /* of loaders: strong, but for a marking that unloads */
+    TN_HANDLES_WEAK,
+    TN_HANDLES_CHARGED, /* weak: the owners of external memory */
+    TN_HANDLE_KINDS
+};
+
 /* Aligned to its size, so that a slot leads to its block. */
 struct tn_handle_block {
-    struct tn_handle_block *next, *next_with_room;
+    struct tn_member member;
+    struct tn_handle_block *next_with_room;
     struct tn_handle_table *table;
-    size_t *charges; /* external bytes, by slot, in a table that has them */
-    size_t used;
-    /* It may refer to something that a young pause can move or free. Otherwise such a pause skips
-     * it, so a million handles to old objects cost little. */
-    bool fresh;
-    uint64_t taken[8];
+    size_t *charges;   /* external bytes, by slot, in TN_HANDLES_CHARGED */
+    size_t used;       /* atomic */
+    bool is_fresh;     /* as in the roster, for reading without the lock */
+    bool is_set_aside; /* it was too full to be worth taking from */
+    uint64_t taken[8]; /* atomic */
     uint64_t slots[TN_HANDLES_PER_BLOCK];
 };
 
 struct tn_handle_table {
-    tn_kind kind;
-    bool has_charges;
+    enum tn_handle_kind kind;
     struct tn_probes *probes;
     tn_mutex lock;
-    struct tn_handle_block *blocks, *with_room;
+    struct tn_roster blocks;
+    struct tn_handle_block *with_room;
 };
 
-void tn_handles_init(struct tn_handle_table *table, struct tn_probes *probes, tn_kind kind);
+void tn_handles_init(struct tn_handle_table *table, struct tn_probes *probes,
+                     enum tn_handle_kind kind);
 void tn_handles_destroy(struct tn_handle_table *table);
 
 static inline struct tn_handle_block *tn_handle_block_of(const uint64_t *slot) {
     return (struct tn_handle_block *)tn_align_down((uintptr_t)slot, TN_HANDLE_BLOCK_BYTES);
 }
 
-static inline void tn_handles_write(uint64_t *slot, uint64_t word) {
-    *slot = word;
-    tn_store_relaxed(&tn_handle_block_of(slot)->fresh, true);
-}
-
-/* NULL if there is no memory. */
-uint64_t *tn_handles_add(struct tn_handle_table *table, uint64_t word);
+/* On the thread `m`. NULL if there is no memory. */
+uint64_t *tn_handles_add(struct tn_mutator *m, enum tn_handle_kind kind, uint64_t word);
+void tn_handles_write(uint64_t *slot, uint64_t word);
 /* Returns false if the slot was free already. */
 bool tn_handles_remove(uint64_t *slot);
+/* Ends a thread's hold on a block, which may be NULL. */
+void tn_handles_give_up(struct tn_handle_block *block);
 
-/* After a collection: finds the blocks that are no longer fresh. `all` if old objects moved. */
-void tn_handles_settle(struct tn_handle_table *table, const struct tn_memory *memory, bool all);
+/* For tn_roots_settle(). */
+void tn_handles_settle(struct tn_root_set *set, bool all);
 
 #endif

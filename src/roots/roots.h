@@ -1,52 +1,49 @@
-/* Everything outside the heap that refers into it. */
+/* Roots: everything outside the heap that refers into it.
+ *
+ * They come from *sources* (source.h): frames, C stacks, handles, pins, ranges, callbacks and code.
+ * Each source numbers its *chunks*, which are small enough to share out evenly, and finds one in
+ * constant time. A walk strings together the sources that it selects, and its workers draw chunk
+ * numbers from one counter. So no worker passes over another's roots.
+ *
+ * Handles, pins and code change only through calls of the library, so their sources know which
+ * chunks are *fresh*: written since the last collection, or found after it to refer to something
+ * that a young pause may move or free. The rest are *settled*. Frames, stacks, ranges and callbacks
+ * are written with plain C, and are always scanned.
+ *
+ * Invariant [fresh]: a root that refers to a young object is in a fresh chunk. Every call that
+ * writes a root keeps it, and tn_roots_settle() after each collection. (Only a full one can make an
+ * old object young, and then it looks at every chunk.) Young pauses rely on it to skip what is
+ * settled.
+ *
+ * Invariant [same chunks]: no source gains, loses or renumbers a chunk during a walk, so all its
+ * workers agree on the numbers. It holds because the world is stopped, and because freeing a
+ * handle, which a sweep does, leaves its block in place. */
 #ifndef TN_ROOTS_ROOTS_H
 #define TN_ROOTS_ROOTS_H
 
 #include <tenure/roots.h>
 
-#include "mutator/world.h"
 #include "roots/handles.h"
 #include "roots/pins.h"
+#include "roots/registered.h"
+#include "roots/threads.h"
+#include "sched/workers.h"
 
-enum tn_handle_kind {
-    TN_HANDLES_POINTER,
-    TN_HANDLES_VALUE,
-    TN_HANDLES_FINALIZABLE, /* final references that are not enqueued yet */
-    TN_HANDLES_OWNER,       /* of loaders: strong, but for a marking that unloads */
-    TN_HANDLES_WEAK,
-    TN_HANDLES_CHARGED, /* weak: the owners of external memory */
-    TN_HANDLE_KINDS
-};
-
-/* A registered range, callback or group of code roots. */
-struct tn_roots {
-    struct tn_list link; /* in `registered`; or, for code roots, in `fresh_code` or no list */
-    tn_roots_fn *callback;
-    void *context;
-    tn_kind kind;
-    uint64_t *slots;
-    size_t count;
-    bool is_code;
-    uint32_t code_id;
-    char name[];
-};
+/* The live object that holds an address, or 0. Workers call it at once. */
+typedef tn_ref tn_object_at_fn(struct tn_root_set *set, uintptr_t address);
 
 struct tn_root_set {
     struct tn_world *world;
     const struct tn_memory *memory;
+    struct tn_workers *pool;
+    tn_object_at_fn *object_at;
+
+    struct tn_thread_table threads;
+    struct tn_registry registry;
     struct tn_handle_table handles[TN_HANDLE_KINDS];
     struct tn_pins pins;
-    size_t finalizing_bytes; /* of the next, those whose owners have been found finalizable */
-    size_t external_bytes;
-
-    tn_mutex lock;
-    struct tn_list registered;
-    /* Invariant [code roots]: a group that refers to a young object is fresh. Under G1, one that is
-     * not fresh is in the code root set of each region that it refers into. */
-    struct tn_list fresh_code;
-    struct tn_roots **code; /* by id; NULL where an id is free */
-    uint32_t *free_code_ids;
-    size_t code_count, free_code_count, code_capacity;
+    size_t external_bytes;   /* atomic */
+    size_t finalizing_bytes; /* of those, the ones whose owners have been found finalizable */
 };
 
 enum tn_root_kind {
@@ -57,65 +54,72 @@ enum tn_root_kind {
     TN_ROOT_WEAK,
     TN_ROOT_REGISTERED,
     TN_ROOT_CODE,
+    /* These hold their objects in place. The slots that a visitor gets are copies. */
+    TN_ROOT_PIN,
+    TN_ROOT_STACK,
 };
 
-/* Embed it in a structure of your own. The walk says where each batch of slots comes from. */
+typedef void tn_visit_fn(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count);
+
+/* One worker's part in a walk, which says in the last four where each batch of slots comes from. */
 struct tn_visitor {
-    void (*visit)(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count);
+    tn_visit_fn *visit;
+    void *context;
     enum tn_root_kind root_kind;
-    const char *name;                /* of the thread or the registration */
-    const struct tn_mutator *thread; /* for a frame */
+    const char *name;                /* of the source, the thread or the registration */
+    const struct tn_mutator *thread; /* for a frame or a stack */
+    size_t first_slot;               /* of a frame stack or a range, at which the batch starts */
 };
 
-/* Which roots to walk. Pins and C stacks have no slots to update, and are walked separately. */
+/* Which roots to walk. */
 enum tn_root_selection {
     TN_ROOTS_STRONG = 1,
     TN_ROOTS_CODE = 2,
     TN_ROOTS_OWNERS = 4,
     TN_ROOTS_WEAK = 8,
-    TN_ROOTS_ALL = 15,
-    TN_ROOTS_FRESH_HANDLES = 16, /* skips blocks of handles that are not fresh */
-    TN_ROOTS_FRESH_CODE = 32,    /* skips code roots that are not fresh */
+    TN_ROOTS_ALL = 15, /* that have slots to update */
+    TN_ROOTS_PINS = 16,
+    TN_ROOTS_STACKS = 32, /* before any object has moved: it parses the heap */
+    TN_ROOTS_PINNED = 48,
+    TN_ROOTS_HANDLES = 64,        /* the part of the strong ones that is handles */
+    TN_ROOTS_FRESH_HANDLES = 128, /* skips settled handles and pins */
+    TN_ROOTS_FRESH_CODE = 256,    /* skips settled code roots */
 };
 
-void tn_root_set_init(struct tn_root_set *set, struct tn_world *world,
-                      const struct tn_memory *memory);
+/* After the first four members are set. */
+void tn_root_set_init(struct tn_root_set *set);
 void tn_root_set_destroy(struct tn_root_set *set);
+/* In the child of a fork. */
+void tn_root_set_reset_locks(struct tn_root_set *set);
 
-/* At a safepoint. Workers that share a `*claim`, 0 at first, share the walk; NULL walks alone. */
+/* The rest, at a safepoint. */
+
+/* Workers that share a `*claim`, 0 at first, share the walk; NULL walks alone. */
 void tn_roots_walk(struct tn_root_set *set, unsigned selection, struct tn_visitor *visitor,
                    size_t *claim);
+/* How many workers a walk is worth: at least one. */
+unsigned tn_roots_workers(struct tn_root_set *set, unsigned selection);
+/* A walk as a phase of its own, called `name`. Each of its visitors has `context`. */
+void tn_roots_run(struct tn_root_set *set, const char *name, unsigned selection, tn_visit_fn *visit,
+                  void *context);
 
-/* At a safepoint: each word of each C stack that may be an address in the heap. `exact` if it can
- * only mean the start of an object. */
-typedef void tn_stack_word_fn(void *context, const struct tn_mutator *m, uintptr_t address,
-                              bool exact);
-void tn_stacks_walk(struct tn_root_set *set, tn_stack_word_fn *visit, void *context);
+/* After a collection that moved objects, old ones too if `all`, and once attributes are final:
+ * settles the chunks that no longer need to be fresh. `remember` may be NULL. */
+void tn_roots_settle(struct tn_root_set *set, bool all, tn_code_root_fn *remember, void *context);
 
-/* Returns the object's address after the collection, or 0 if it is dead. */
-typedef tn_ref tn_survivor_fn(void *context, tn_ref object);
-
-/* Updates or clears the weak handles, and the owners too if `selection` has them. */
-void tn_roots_sweep(struct tn_root_set *set, unsigned selection, tn_survivor_fn *survivor,
-                    void *context);
-
-/* Makes the groups with ids in [first, end) fresh. */
-void tn_code_roots_refresh(struct tn_root_set *set, size_t first, size_t end);
-
-/* Notes that a group refers to `target`, which is old. Returns false for lack of memory. */
-typedef bool tn_code_root_fn(void *context, tn_ref target, uint32_t code_id);
-
-/* After a collection, restores Invariant [code roots]. `remember` may be NULL. */
-void tn_code_roots_settle(struct tn_root_set *set, tn_code_root_fn *remember, void *context);
-
-/* NULL if there is no memory. */
-struct tn_roots *tn_root_set_add(struct tn_root_set *set, const char *name,
-                                 const struct tn_roots *roots);
-void tn_root_set_remove(struct tn_root_set *set, struct tn_roots *roots);
-
-/* Before finalizable objects are brought back to life: adds to `finalizing_bytes` the charges of
- * the owners that have not survived without that. */
-void tn_roots_note_finalizing(struct tn_root_set *set, unsigned selection, tn_survivor_fn *survivor,
-                              void *context);
+/* The first slot from `index` on whose target has one of `attributes`, or `count`. Most roots refer
+ * to old objects, and this is all that a young pause does for them. */
+static inline size_t tn_next_root_with(const struct tn_memory *memory, unsigned attributes,
+                                       tn_kind kind, const uint64_t *slots, size_t index,
+                                       size_t count) {
+    const struct tn_memory local = *memory; /* so that the loops keep it in registers */
+    for (; kind == TN_POINTER && index < count; index++)
+        if (tn_attributes_of(&local, tn_load_relaxed(&slots[index])) & attributes) return index;
+    for (; index < count; index++) {
+        tn_ref target = tn_decode_value(&local.model.encoding, tn_load_relaxed(&slots[index]));
+        if (tn_attributes_of(&local, target) & attributes) return index;
+    }
+    return count;
+}
 
 #endif

@@ -18,13 +18,14 @@ static TN_ALWAYS_INLINE void tn_offsets_record(const struct tn_memory *memory, t
                                                uintptr_t end) {
     if (TN_LIKELY(!tn_covers_card_start(object, end))) return;
     for (uintptr_t card = tn_align_up(object, TN_CARD_BYTES); card < end; card += TN_CARD_BYTES)
-        memory->offsets[card >> TN_CARD_SHIFT] = (uint32_t)((card - object) / TN_WORD);
+        tn_store_relaxed(&memory->offsets[card >> TN_CARD_SHIFT],
+                         (uint32_t)((card - object) / TN_WORD));
 }
 
 /* An object that starts at or before the card of `address`. */
 static inline tn_ref tn_offsets_lookup(const struct tn_memory *memory, uintptr_t address) {
     return tn_align_down(address, TN_CARD_BYTES) -
-           memory->offsets[address >> TN_CARD_SHIFT] * TN_WORD;
+           tn_load_relaxed(&memory->offsets[address >> TN_CARD_SHIFT]) * TN_WORD;
 }
 
 typedef void tn_object_fn(void *context, const struct tn_layout *layout, tn_ref object,
@@ -49,7 +50,8 @@ static TN_ALWAYS_INLINE void tn_each_object_in(const struct tn_memory *memory,
 }
 
 /* The object or filler that holds `address`. It makes the entries that it passes exact, so that a
- * buffer is walked once however many addresses hit it; so only one thread may call it at a time. */
+ * buffer is walked once however many addresses hit it. Workers may do so at once, with relaxed
+ * accesses: an entry is right both before and after, and they all write the same value. */
 static inline tn_ref tn_object_holding(const struct tn_memory *memory, uintptr_t address) {
     for (tn_ref object = tn_offsets_lookup(memory, address), end;; object = end) {
         end = tn_object_end(&memory->model, object);

@@ -64,8 +64,9 @@ void tn_compactor_begin(struct tn_compactor *c) {
 
 void tn_compactor_pin(struct tn_compactor *c, tn_ref object) {
     size_t card = card_index(c, object);
-    c->pinned_card_count += !tn_bits_test(c->pinned_cards, card);
-    c->pinned_cards[card / 64] |= tn_bit(card);
+    uint64_t *word = &c->pinned_cards[card / 64], bit = tn_bit(card);
+    if (!(tn_load_relaxed(word) & bit) && !(tn_fetch_or(word, bit) & bit))
+        tn_fetch_add(&c->pinned_card_count, 1);
 }
 
 void tn_compactor_add(struct tn_compactor *c, struct tn_area area) {

@@ -11,7 +11,7 @@
 #define TN_TRACE_REFERENCES_H
 
 #include "object/builtin.h"
-#include "roots/roots.h"
+#include "roots/weak.h"
 #include "sched/workers.h"
 
 /* One worker's lists, linked through `discovered`. The last element points at itself. */

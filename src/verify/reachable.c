@@ -82,13 +82,8 @@ static void check_owner(struct tn_verifier *v, tn_ref object) {
 
 /* ---- Roots ---- */
 
-struct root_check {
-    struct tn_visitor visitor;
-    struct tn_verifier *v;
-};
-
 static void check_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
-    struct tn_verifier *v = ((struct root_check *)visitor)->v;
+    struct tn_verifier *v = visitor->context;
     for (size_t i = 0; i < count; i++) {
         tn_ref target = tn_verifier_load(v, (uintptr_t)&slots[i], kind);
         if (!tn_in_heap(&v->memory->model, target)) continue;
@@ -98,28 +93,17 @@ static void check_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slot
         }
         char place[DESCRIPTION_BYTES];
         if (visitor->root_kind == TN_ROOT_FRAME)
-            snprintf(place, sizeof place, "frame slot %zu of thread \"%s\"", i, visitor->name);
+            snprintf(place, sizeof place, "frame slot %zu of thread \"%s\"",
+                     visitor->first_slot + i, visitor->name);
         else if (visitor->root_kind == TN_ROOT_REGISTERED || visitor->root_kind == TN_ROOT_CODE)
-            snprintf(place, sizeof place, "slot %zu of roots \"%s\"", i, visitor->name);
+            snprintf(place, sizeof place, "slot %zu of roots \"%s\"", visitor->first_slot + i,
+                     visitor->name);
+        else if (visitor->root_kind == TN_ROOT_PIN)
+            snprintf(place, sizeof place, "a pin");
         else
             snprintf(place, sizeof place, "the %s at %p", visitor->name, (void *)&slots[i]);
         bad_target(v, "root", place, target);
     }
-}
-
-static void check_pins(struct tn_verifier *v) {
-    const struct tn_pins *pins = &v->gc->roots.pins;
-    for (const struct tn_pin *pin = pins->entries; pin && pin < pins->entries + pins->capacity;
-         pin++) {
-        if (!pin->object) continue;
-        if (is_faulty(v, pin->object)) bad_target(v, "root", "a pin", pin->object);
-        reach(v, pin->object);
-    }
-}
-
-static void reach_from_stack(void *verifier, tn_ref object, const struct tn_mutator *thread) {
-    (void)thread;
-    reach(verifier, object);
 }
 
 /* Invariant [code roots]. */
@@ -139,14 +123,12 @@ static void check_code_roots(const struct tn_verifier *v, const struct tn_roots 
 
 void tn_verify_reachable(struct tn_verifier *v) {
     struct tn_root_set *roots = &v->gc->roots;
-    tn_roots_walk(roots, TN_ROOTS_ALL, &(struct root_check){{.visit = check_roots}, v}.visitor,
-                  NULL);
-    check_pins(v);
     /* A stale word may point at garbage, which a marking is right to leave unmarked. */
-    if (!v->marker) tn_each_pinned(v->gc, reach_from_stack, v);
-    for (size_t id = 0; id < roots->code_count; id++)
-        if (roots->code[id] && tn_list_is_empty(&roots->code[id]->link))
-            check_code_roots(v, roots->code[id]);
+    tn_roots_walk(roots, TN_ROOTS_ALL | (v->marker ? TN_ROOTS_PINS : TN_ROOTS_PINNED),
+                  &(struct tn_visitor){.visit = check_roots, .context = v}, NULL);
+    const struct tn_roster *code = &roots->registry.pieces[TN_CODE_ROOTS];
+    for (size_t i = code->fresh_count; i < code->count; i++)
+        check_code_roots(v, TN_ROSTER_AT(struct tn_piece, code, i)->whole);
     while (v->depth) {
         tn_ref object = v->stack[--v->depth];
         check_owner(v, object);

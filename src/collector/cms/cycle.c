@@ -64,8 +64,7 @@ void tn_cms_initial_mark(struct tn_collector *gc, enum tn_cause cause) {
                   gc->flags->CMSParallelInitialMarkEnabled ? gc->workers.size : 1, NULL);
     tn_marker_seed(
         marker, mark_from_roots,
-        &(struct rescan){.cms = cms,
-                         .root_selection = tn_mark_pinned(gc, marker, cms->cycle.unloads)});
+        &(struct rescan){.cms = cms, .root_selection = tn_marking_roots(cms->cycle.unloads)});
     tn_pause_end(gc, &pause);
 }
 
@@ -81,7 +80,7 @@ static void remark(struct tn_collector *gc, struct tn_pause_record *pause) {
     tn_marker_use(marker, &gc->workers, record->worker_count, NULL);
     tn_marker_run(marker, mark_from_roots,
                   &(struct rescan){.cms = cms,
-                                   .root_selection = tn_mark_pinned(gc, marker, cms->cycle.unloads),
+                                   .root_selection = tn_marking_roots(cms->cycle.unloads),
                                    .scans_cards = true});
     record->marking.end_ns = tn_now_ns(gc);
     tn_finish_marking(gc, marker, cms->cycle.unloads, &record->references, &record->unloading);

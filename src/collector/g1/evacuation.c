@@ -197,7 +197,7 @@ static void evacuate(struct tn_g1 *g1, struct tn_pause_record *pause) {
     record->free_set_ns = lap(g1, &clock_ns);
     reclaim_humongous(g1);
     record->humongous_reclaim_ns = lap(g1, &clock_ns);
-    tn_settle_roots(gc, plan.collects_old, tn_g1_remember_code);
+    tn_roots_settle(&gc->roots, plan.collects_old, tn_g1_remember_code, gc);
     record->code_root_fixup_ns = lap(g1, &clock_ns);
     tn_regions_settle(g1);
     record->span.end_ns = tn_now_ns(gc);

@@ -143,7 +143,7 @@ static void collect(struct tn_g1 *g1, enum tn_cause cause, bool clears_soft, boo
     tn_full_plan(gc, &pause);
     give_new_states(g1);
     tn_full_move(gc, &pause);
-    tn_settle_roots(gc, true, tn_g1_remember_code);
+    tn_roots_settle(&gc->roots, true, tn_g1_remember_code, gc);
     tn_regions_settle(g1);
     tn_measure_usage(gc, &pause.full.after);
     pause.full.span.end_ns = tn_now_ns(gc);

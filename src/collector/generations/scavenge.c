@@ -76,7 +76,7 @@ void tn_scavenge(struct tn_generations *g, struct tn_pause_record *pause) {
     release(&g->eden);
     release(g->from);
     swap_survivors(g);
-    tn_settle_roots(gc, false, NULL);
+    tn_roots_settle(&gc->roots, false, NULL, gc);
     tn_reopen_eden(g);
 
     tn_average_add(&g->promoted, (double)record->promoted_bytes, g->promoted_weight);
@@ -112,7 +112,7 @@ void tn_compact_generations(struct tn_generations *g, struct tn_pause_record *pa
     tn_full_plan(gc, pause);
     tn_full_move(gc, pause);
     if (tn_space_used(g->to) > tn_space_used(g->from)) swap_survivors(g);
-    tn_settle_roots(gc, true, NULL);
+    tn_roots_settle(&gc->roots, true, NULL, gc);
     tn_reopen_eden(g);
     tn_measure_usage(gc, &pause->full.after);
     pause->full.span.end_ns = tn_now_ns(gc);
