@@ -5,14 +5,24 @@
 #define QUIET_NS (500 * TN_NS_PER_MS)
 /* A program is idle if it allocates less than this part of its young generation in that time. */
 #define QUIET_DIVISOR 16
+/* One may have begun before the program came to rest. The limit is for live data that is over a
+ * given marking threshold, where every pause starts another. */
+#define MOST_CYCLES 3
 
 static bool is_cycle_active(const struct tn_collector *gc) {
     return gc->cycle && tn_cycle_is_active(gc->cycle);
 }
 
+/* Not if the heap is being destroyed, or the program's last thread is waiting to end. */
+static bool is_wanted(const struct tn_collector *gc) {
+    return !(gc->cycle && gc->cycle->closed) &&
+           !tn_own_threads_are_dismissed(&gc->world.own_threads);
+}
+
 static void collect(void *argument) {
     struct tn_collector *gc = argument;
-    if (gc->cycle && gc->cycle->closed) return;
+    if (!is_wanted(gc)) return;
+    gc->idle.has_shrunk = false; /* so that a full collection in here does not signal us */
     gc->ops->collect_young(gc, TN_CAUSE_PERIODIC);
     tn_trim_working_memory(gc);
     gc->idle.has_shrunk = true;
@@ -33,15 +43,17 @@ static bool await_cycle(struct tn_collector *gc) {
  */
 static void collect_until_done(struct tn_collector *gc) {
     uint64_t allocated_bytes = tn_load_relaxed(&gc->allocated_bytes);
-    for (bool has_more = true; has_more && !(gc->cycle && gc->cycle->closed);) {
+    for (unsigned cycles = 0; cycles < MOST_CYCLES && is_wanted(gc);) {
         /* A thread that runs without polling would hold up a safepoint, and with it every other
          * thread. It holds up a handshake instead. */
         tn_world_handshake(&gc->world, NULL);
         if (tn_load_relaxed(&gc->allocated_bytes) > allocated_bytes + gc->sizing.sizes.young_bytes)
             return;
         tn_at_safepoint(&gc->world, NULL, "PeriodicCollection", collect, gc);
-        has_more =
-            await_cycle(gc) || (gc->ops->has_garbage_to_free && gc->ops->has_garbage_to_free(gc));
+        if (await_cycle(gc))
+            cycles++;
+        else if (!gc->ops->has_garbage_to_free || !gc->ops->has_garbage_to_free(gc))
+            return;
     }
 }
 

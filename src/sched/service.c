@@ -31,6 +31,7 @@ static bool end_if_unwanted(struct tn_service *service) {
     tn_lock(&service->lock);
     bool ends =
         service->quit || (!service->has_signal && tn_own_thread_is_leaving(&service->thread));
+    if (service->quit) service->thread.is_standing = false; /* or a safepoint would restart it */
     if (ends) tn_own_thread_end_locked(&service->thread);
     tn_unlock(&service->lock);
     return ends;

@@ -9,7 +9,7 @@ static void start_cycle_if_wanted(void *argument) {
 
 static void serve(void *argument) {
     struct tn_cms *cms = argument;
-    if (!cms->cycle.closed && tn_cms_wants_cycle(cms))
+    if (tn_cms_may_look_again(cms) && tn_cms_wants_cycle(cms))
         tn_at_safepoint(&cms->generations.gc.world, NULL, "InitialMark", start_cycle_if_wanted,
                         cms);
     if (tn_cycle_is_active(&cms->cycle)) tn_cms_run_cycle(cms);

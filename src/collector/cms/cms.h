@@ -16,7 +16,7 @@
 /* What decides when a cycle starts, and incremental mode's pace. */
 struct tn_cms_pacing {
     struct tn_average cycle_ns, young_interval_ns, fill_bytes_per_ns;
-    uint64_t last_young_ns, cycle_start_ns;
+    uint64_t last_young_ns, cycle_start_ns, cycle_end_ns;
     size_t filled_bytes;         /* since the last young pause; under the old lock */
     bool has_filled_since_cycle; /* or full collection; likewise */
     unsigned duty_cycle;
@@ -54,6 +54,8 @@ void tn_cms_note_young_pause(struct tn_cms *cms, struct tn_pause_record *pause);
 void tn_cms_note_cycle(struct tn_cms *cms);
 double tn_cms_initiating_percent(const struct tn_flags *flags);
 bool tn_cms_wants_cycle(struct tn_cms *cms);
+/* On the cycle's thread: whether it may start a cycle that no pause has asked for. */
+bool tn_cms_may_look_again(struct tn_cms *cms);
 /* Whether old, or its target, has room for no more than this many usual promotions. */
 bool tn_cms_is_short_of_room(struct tn_cms *cms, size_t promotions);
 /* Between steps of concurrent work: yields and, in incremental mode, sleeps. False if aborted. */

@@ -49,6 +49,7 @@ void tn_cms_note_cycle(struct tn_cms *cms) {
     if (cms->generations.gc.flags->CMSIncrementalMode) ns *= tn_fmax(p->duty_cycle, 1) / 100;
     tn_average_add(&p->cycle_ns, ns, WEIGHT);
     p->may_lower_duty = true;
+    p->cycle_end_ns = tn_now_ns(&cms->generations.gc);
 }
 
 double tn_cms_initiating_percent(const struct tn_flags *flags) {
@@ -99,6 +100,18 @@ bool tn_cms_wants_cycle(struct tn_cms *cms) {
     bool wants = wants_cycle(cms);
     tn_unlock(&cms->generations.old_lock);
     return wants;
+}
+
+/* Live data over the threshold always wants a cycle, so the next waits for news or for
+ * CMSWaitDuration. */
+bool tn_cms_may_look_again(struct tn_cms *cms) {
+    struct tn_collector *gc = &cms->generations.gc;
+    if (cms->cycle.closed || tn_own_threads_are_dismissed(&gc->world.own_threads)) return false;
+    uint64_t period_ns = cms->cycle.thread.period_ns;
+    tn_lock(&cms->generations.old_lock);
+    bool has_filled = cms->pacing.has_filled_since_cycle;
+    tn_unlock(&cms->generations.old_lock);
+    return has_filled || (period_ns && tn_now_ns(gc) - cms->pacing.cycle_end_ns >= period_ns);
 }
 
 bool tn_cms_pace(struct tn_cms *cms) {
