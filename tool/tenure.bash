@@ -10,7 +10,8 @@ _tenure_heap_flags() {
 # _tenure_candidates PROGRAM COMMAND PREVIOUS CURRENT
 _tenure_candidates() {
     case $2:$3:$4 in
-    :*) echo run flags analyze --help --version ;;
+    :*) echo run flags analyze compare --help --version ;;
+    analyze:--fail-if:* | compare:--fail-if:*) "$1" analyze --help 2>/dev/null | sed '1,/^Findings:/d' ;;
     run:--size:*) echo small standard ;;
     run:--heap:*) echo fixed default ;;
     run:--roots:*) echo frames conservative ;;

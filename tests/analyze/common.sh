@@ -18,13 +18,14 @@ skip() {
     exit 77
 }
 
-# analyze STATUS ARGUMENT...: checks the exit status, and leaves the output in ./out and ./err.
-analyze() {
-    local expected=$1 status=0
-    shift
-    "$tenure" analyze "$@" >out 2>err || status=$?
-    ((status == expected)) || fail "analyze $* gave status $status: $(cat err)"
+# invoke COMMAND STATUS ARGUMENT...: checks the exit status, and leaves the output in ./out and ./err.
+invoke() {
+    local status=0
+    "$tenure" "$1" "${@:3}" >out 2>err || status=$?
+    ((status == $2)) || fail "$1 ${*:3} gave status $status: $(cat err)"
 }
+
+analyze() { invoke analyze "$@"; }
 
 has() { grep -qF -- "$2" "$1" || fail "no '$2' in: $(head -c 3000 "$1")"; }
 lacks() { ! grep -qF -- "$2" "$1" || fail "'$2' in $1"; }
@@ -32,3 +33,10 @@ same() { [[ $1 == "$2" ]] || fail "'$1' is not '$2'"; }
 
 # figure FILTER: from the JSON in ./out.
 figure() { tail -n 1 out | jq -rc "$1"; }
+
+# Sets java8 and java25, or skips the test. scripts/jdk.sh finds these folders.
+# shellcheck disable=SC2034 # for the scripts
+need_jdks() {
+    [[ -n ${JDK8_HOME:-} && -n ${JDK25_HOME:-} ]] || skip "JDK8_HOME and JDK25_HOME are not set"
+    java8=$JDK8_HOME/bin/java java25=$JDK25_HOME/bin/java
+}

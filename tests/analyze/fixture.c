@@ -82,3 +82,29 @@ const char *finding_ids(void) {
                        report_text(report, label_of("/findings/%zu/id", i).text));
     return ids;
 }
+
+char *figures_of(json_object *actual) {
+    static const char *const paths[] = {
+        "/collector",    "/seconds",    "/pauses/by_kind",   "/throughput/percent",
+        "/heap",         "/allocation", "/promotion",        "/old_freed",
+        "/live_data",    "/metaspace",  "/survivors",        "/cycles/mean_s",
+        "/cpu",          "/safepoints", "/unreadable/count", "/missing/count",
+        "/advice/flags", "/runs/count", "/phases/0/total_ms"};
+    char *figures = text_of("%s", finding_ids());
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        char *before = figures;
+        figures = text_of("%s\n%s %s", before, paths[i], report_text(actual, paths[i]));
+        free(before);
+    }
+    return figures;
+}
+
+void expect_figures(json_object *actual, const char *clean, const char *sample, const char *form) {
+    char *figures = figures_of(actual);
+    size_t same = 0; /* up to the line that differs */
+    for (size_t at = 0; clean[at] && clean[at] == figures[at]; at++)
+        if (clean[at] == '\n') same = at + 1;
+    if (strcmp(figures, clean) != 0)
+        fail_msg("%s, %s:\n%.200s\nis not\n%.200s", sample, form, figures + same, clean + same);
+    free(figures);
+}

@@ -31,6 +31,11 @@ json_object *current_report(void);
 /* The ids of the current report's findings, separated by spaces. */
 const char *finding_ids(void);
 
+/* All in a report that does not depend on line numbers, or on the spelling of names, as a new
+ * string; and a check that another form of the same sample gives the same. */
+char *figures_of(json_object *actual);
+void expect_figures(json_object *actual, const char *clean, const char *sample, const char *form);
+
 /* Compares a value of the current report, as JSON prints it; null is "". */
 #define EXPECT(path, expected) assert_string_equal(report_text(current_report(), path), expected)
 

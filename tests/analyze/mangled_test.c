@@ -81,48 +81,13 @@ static const struct {
     MANGLER(wrapped_at_a_column),
 };
 
-/* All that does not depend on line numbers, or on the spelling of names. */
-static char *figures_of(json_object *report) {
-    static const char *const paths[] = {"/collector",
-                                        "/seconds",
-                                        "/pauses/by_kind",
-                                        "/throughput/percent",
-                                        "/heap",
-                                        "/allocation",
-                                        "/promotion",
-                                        "/old_freed",
-                                        "/live_data",
-                                        "/metaspace",
-                                        "/survivors",
-                                        "/cycles/mean_s",
-                                        "/cpu",
-                                        "/safepoints",
-                                        "/unreadable/count",
-                                        "/runs/count",
-                                        "/phases/0/total_ms"};
-    char *figures = text_of("%s", finding_ids());
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        char *before = figures;
-        figures = text_of("%s\n%s %s", before, paths[i], report_text(report, paths[i]));
-        free(before);
-    }
-    return figures;
-}
-
 static void check_mangled(const char *name) {
     char *clean = figures_of(analyze_sample(name));
     for (size_t i = 0; i < COUNT_OF(manglers); i++) {
         char *text = read_sample(name), *rest = text;
         append("GC log from production\n");
         for (const char *line; (line = strsep(&rest, "\n"));) manglers[i].mangle(line);
-        char *mangled = figures_of(analyze_appended());
-        size_t same = 0; /* up to the line that differs */
-        for (size_t at = 0; clean[at] && clean[at] == mangled[at]; at++)
-            if (clean[at] == '\n') same = at + 1;
-        if (strcmp(mangled, clean) != 0)
-            fail_msg("%s, %s:\n%.200s\nis not\n%.200s", name, manglers[i].name, mangled + same,
-                     clean + same);
-        free(mangled);
+        expect_figures(analyze_appended(), clean, name, manglers[i].name);
         free(text);
     }
     free(clean);

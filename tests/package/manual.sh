@@ -30,3 +30,6 @@ completes 'tenure run cache --size s' small standard
 completes 'tenure run cache -XX:+UseG1' +UseG1GC
 completes 'tenure flags -XX:MaxGCP' MaxGCPauseMillis=
 completes 'tenure flags -verb' -verbose:gc
+completes 'tenure c' compare
+completes 'tenure analyze gc.log --f' --fail-if --follow --from
+completes 'tenure compare a b --fail-if futile' futile-cycles

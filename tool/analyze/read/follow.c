@@ -26,7 +26,7 @@ struct followed {
     struct reader *reader; /* NULL for a copy or a compressed file, which is only remembered */
     struct opening opening;
     bool is_stream; /* read once to its end: a pipe, or whatever standard input is */
-    bool is_listed, has_grown, has_ended;
+    bool has_grown, has_ended;
 };
 
 struct follower {
@@ -58,20 +58,20 @@ static bool starts_with(const struct opening *whole, const struct opening *start
     return whole->length >= start->length && !memcmp(whole->bytes, start->bytes, start->length);
 }
 
-static bool is_copy_of(const struct opening *copy, const struct opening *original) {
-    return original->length > 0 && starts_with(copy, original);
+enum likeness { UNLIKE, MAY_BECOME_COPY, COPY };
+
+static enum likeness likeness_to(const struct opening *new, const struct opening *known) {
+    if (known->length > 0 && starts_with(new, known)) return COPY;
+    return starts_with(known, new) ? MAY_BECOME_COPY : UNLIKE;
 }
 
-static bool is_copy(const struct follower *follower, const struct opening *opening) {
-    for (size_t i = 0; i < follower->files.count; i++) {
-        const struct followed *file = follower->files.at[i];
-        if (file->reader &&
-            (is_copy_of(opening, &file->opening) || is_copy_of(&file->opening, opening)))
-            return true;
-    }
-    for (size_t i = 0; i < (size_t)least(follower->past_count, MAX_OPENINGS); i++)
-        if (is_copy_of(opening, &follower->past[i])) return true;
-    return false;
+static enum likeness find_likeness(const struct follower *follower, const struct opening *new) {
+    int64_t most = UNLIKE;
+    for (size_t i = 0; i < follower->files.count; i++)
+        most = greatest(most, likeness_to(new, &follower->files.at[i]->opening));
+    for (int64_t i = 0; i < least(follower->past_count, MAX_OPENINGS); i++)
+        most = greatest(most, likeness_to(new, &follower->past[i]));
+    return (enum likeness)most;
 }
 
 static void take_packed_text(void *log, const char *name, read_function *read, void *source) {
@@ -88,18 +88,24 @@ static void ignore_progress(void *log, int64_t bytes) { (void)log, (void)bytes; 
 /* What is compressed or copied while we follow has been read under its first name. */
 static void add_file(struct follower *follower, const char *name, int descriptor) {
     struct followed *file = must_have(calloc(1, sizeof *file));
-    *file =
-        (struct followed){.descriptor = descriptor, .name = text_of("%s", name), .is_listed = true};
     fstat(descriptor, &file->status);
     file->is_stream = descriptor == STDIN_FILENO || !S_ISREG(file->status.st_mode);
     if (!file->is_stream) file->opening = opening_of(descriptor);
-    if (is_packed(file->opening.bytes, file->opening.length)) {
-        if (!follower->has_read_before)
-            unpack(&(struct unpacker){take_packed_text, report_failure, ignore_progress,
-                                      follower->log},
-                   name, descriptor);
-    } else if (!follower->has_read_before || !is_copy(follower, &file->opening)) {
-        file->reader = reader_create(follower->log, name, read_followed, file);
+    enum likeness likeness =
+        follower->has_read_before ? find_likeness(follower, &file->opening) : UNLIKE;
+    if (likeness == MAY_BECOME_COPY) { /* the next round will look again */
+        close(descriptor);
+        free(file);
+        return;
+    }
+    file->descriptor = descriptor;
+    file->name = text_of("%s", name);
+    if (!is_packed(file->opening.bytes, file->opening.length)) {
+        if (likeness != COPY)
+            file->reader = reader_create(follower->log, name, read_followed, file);
+    } else if (!follower->has_read_before) {
+        unpack(&(struct unpacker){take_packed_text, report_failure, ignore_progress, follower->log},
+               name, descriptor);
     }
     PUSH(follower->files, file);
 }
@@ -108,18 +114,14 @@ static void list_path(struct follower *follower, const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return;
     for (size_t i = 0; i < follower->files.count; i++) {
-        struct followed *file = follower->files.at[i];
-        if (file->status.st_dev != status.st_dev || file->status.st_ino != status.st_ino) continue;
-        file->is_listed = true;
-        return;
+        const struct stat *known = &follower->files.at[i]->status;
+        if (known->st_dev == status.st_dev && known->st_ino == status.st_ino) return;
     }
     int descriptor = status.st_size > 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor >= 0) add_file(follower, path, descriptor);
 }
 
 static void list_files(struct follower *follower) {
-    for (size_t i = 0; i < follower->files.count; i++)
-        follower->files.at[i]->is_listed = follower->files.at[i]->is_stream;
     for (size_t i = 0; i < follower->patterns.count; i++) {
         glob_t found = {0};
         glob(follower->patterns.at[i], 0, NULL, &found);
@@ -136,9 +138,9 @@ static void end_content(struct follower *follower, struct followed *file) {
 }
 
 static bool read_file(struct follower *follower, struct followed *file) {
+    fstat(file->descriptor, &file->status);
     if (file->reader && !file->is_stream) {
         struct opening now = opening_of(file->descriptor);
-        fstat(file->descriptor, &file->status);
         if (file->status.st_size < lseek(file->descriptor, 0, SEEK_CUR) ||
             !starts_with(&now, &file->opening)) {
             end_content(follower, file);
@@ -160,7 +162,7 @@ static void drop_file(struct follower *follower, size_t index) {
 }
 
 /* A pause's last lines follow it at once, so it is recorded when a whole round has brought none.
- * A file that was renamed away is kept for as long as it grows. */
+ * A file that was renamed away is kept until it is removed, since its JVM may still write to it. */
 bool follower_read(struct follower *follower) {
     list_files(follower);
     bool has_news = !follower->has_read_before;
@@ -171,7 +173,8 @@ bool follower_read(struct follower *follower) {
         has_news |= file->has_grown || had_grown;
         if (file->reader && (file->has_grown || had_grown))
             reader_settle(file->reader, !file->has_grown);
-        if (!file->has_grown && !had_grown && !file->is_listed) drop_file(follower, i);
+        if (!file->has_grown && !file->is_stream && file->status.st_nlink == 0)
+            drop_file(follower, i);
     }
     follower->has_read_before = true;
     return has_news;

@@ -240,12 +240,14 @@ static void futile_cycles(const struct summary *s, struct finding *finding) {
 }
 
 /* Promotion is premature only if it is sizeable. Without ages, the sign is that what was promoted
- * died soon: otherwise the program was just building up its data. */
+ * died soon. If it stayed alive, the program was just building up its data. */
 static void premature_promotion(const struct summary *s, struct finding *finding) {
     const struct symptom *crowded = symptom(s, SYMPTOM_CROWDED_SURVIVORS);
     const struct symptom *heavy = symptom(s, SYMPTOM_HEAVY_PROMOTION);
     const struct tally *promoted = &s->promotion.kb;
     bool is_sizeable = promoted->total >= s->young_collected_kb.total / 50;
+    const struct trend *live = &s->live.heap.trend;
+    if (live->count > 1 && (double)(live->last.kb - live->first.kb) > promoted->total / 3) return;
     if (crowded->count > 0 && crowded->count * 4 >= s->threshold.count && is_sizeable) {
         SAY(finding, "Survivors overflowed their target in %" PRId64 " of %s.", crowded->count,
             COUNTED(s->threshold.count, "pause"));

@@ -15,6 +15,7 @@ const struct flag_info flag_infos[FLAG_COUNT] = {
     [FLAG_MAX_HEAP] = {"MaxHeapSize", .type = BYTES, .prefix = "-Xmx"},
     [FLAG_YOUNG_SIZE] = {"MaxNewSize", .type = BYTES, .prefix = "-Xmn",
                          .collectors = FOR_FIXED_YOUNG},
+    [FLAG_HEADROOM] = {"HeapHeadroomPercent", .type = NUMBER, .is_only_in_tenure = true},
     [FLAG_SURVIVOR_RATIO] = {"SurvivorRatio", .type = NUMBER,
                              .collectors = FOR_SERIAL | FOR_CMS | FOR_G1, .default_value = 8},
     [FLAG_INITIAL_SURVIVOR_RATIO] = {"InitialSurvivorRatio", .type = NUMBER,
@@ -80,19 +81,19 @@ const struct flag_info flag_infos[FLAG_COUNT] = {
     [FLAG_BIASED_LOCKING] = {"UseBiasedLocking", .type = SWITCH, .jdks.until = 14, JVM_ONLY,
                              .on_since = 6},
     [FLAG_DUMP_ON_OUT_OF_MEMORY] = {"HeapDumpOnOutOfMemoryError", .type = SWITCH},
-    [FLAG_DUMP_BEFORE_FULL] = {"HeapDumpBeforeFullGC", .type = SWITCH},
-    [FLAG_DUMP_AFTER_FULL] = {"HeapDumpAfterFullGC", .type = SWITCH},
+    [FLAG_DUMP_BEFORE_FULL] = {"HeapDumpBeforeFullGC", .type = SWITCH, JVM_ONLY},
+    [FLAG_DUMP_AFTER_FULL] = {"HeapDumpAfterFullGC", .type = SWITCH, JVM_ONLY},
     [FLAG_HISTOGRAM_BEFORE_FULL] = {"PrintClassHistogramBeforeFullGC", .type = SWITCH,
-                                    .jdks.until = 8},
+                                    .jdks.until = 8, JVM_ONLY},
     [FLAG_HISTOGRAM_AFTER_FULL] = {"PrintClassHistogramAfterFullGC", .type = SWITCH,
-                                   .jdks.until = 8},
+                                   .jdks.until = 8, JVM_ONLY},
 };
 
 bool target_has_flag(const struct target *target, enum flag flag) {
     const struct flag_info *info = &flag_infos[flag];
     if (!is_for(info->collectors, target->collector)) return false;
     if (target->is_tenure) return !info->is_not_in_tenure;
-    return target->jdks.since >= info->jdks.since &&
+    return !info->is_only_in_tenure && target->jdks.since >= info->jdks.since &&
            (!info->jdks.until || target->jdks.until <= info->jdks.until);
 }
 

@@ -1,4 +1,4 @@
-/* The flags that advice can set, and the JVMs that have them. tests/analyze/flags_test.c checks
+/* The flags that advice can set, and the JVMs that have them. tests/analyze/flags.sh checks
  * this table against real ones. */
 #ifndef TENURE_ANALYZE_FLAGS_H
 #define TENURE_ANALYZE_FLAGS_H
@@ -12,6 +12,7 @@ enum flag {
     FLAG_INITIAL_HEAP,
     FLAG_MAX_HEAP,
     FLAG_YOUNG_SIZE,
+    FLAG_HEADROOM,
     FLAG_SURVIVOR_RATIO,
     FLAG_INITIAL_SURVIVOR_RATIO,
     FLAG_TARGET_SURVIVOR_RATIO,
@@ -76,7 +77,7 @@ extern const struct flag_info {
     const char *prefix;  /* before the value, if that is not "-XX:name=" */
     unsigned collectors; /* zero is all */
     struct jdks jdks;
-    bool is_not_in_tenure;
+    bool is_not_in_tenure, is_only_in_tenure;
     const char *unlock;    /* the flag that must come before it */
     int64_t default_value; /* where all JVMs agree, and it is not zero */
     int on_since;          /* the JDK from which a switch is on by default */

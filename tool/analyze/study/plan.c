@@ -47,7 +47,7 @@ static int64_t fitted(const struct plan *plan, enum flag flag, enum direction di
     if (flag == FLAG_MAX_HEAP) return least(value, plan_heap_ceiling(plan));
     if (flag == FLAG_INITIAL_HEAP && heap > 0)
         return least(least(value, heap / MB * MB), plan_heap_ceiling(plan));
-    if (flag == FLAG_YOUNG_SIZE && heap > 0) return least(value, heap / 3 * 2 / MB * MB);
+    if (flag == FLAG_YOUNG_SIZE && heap > 0) return least(value, rounded_size(heap / 3 * 2, DOWN));
     return value;
 }
 
@@ -94,6 +94,10 @@ static void reconcile(struct plan *plan) {
             target_has_flag(&plan->target, FLAG_YOUNG_SIZE))
             force(plan, FLAG_YOUNG_SIZE, DOWN, rounded_size(heap / 3, DOWN));
     }
+    int64_t young = plan->of[FLAG_YOUNG_SIZE].direction == UP ? plan->of[FLAG_YOUNG_SIZE].value : 0;
+    if (young > 0 && initial != ABSENT && initial < young + young / 2)
+        force(plan, FLAG_INITIAL_HEAP, UP,
+              fitted(plan, FLAG_INITIAL_HEAP, UP, young + greatest(initial, young / 2)));
     int64_t workers = plan_outcome(plan, FLAG_PARALLEL_THREADS);
     if (plan->of[FLAG_PARALLEL_THREADS].direction == DOWN &&
         plan_outcome(plan, FLAG_CONCURRENT_THREADS) > workers)

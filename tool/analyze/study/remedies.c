@@ -66,8 +66,19 @@ static bool is_exhausted(const struct situation *now) {
            0;
 }
 
+/* Then -Xmx is not what holds it back. */
 static bool heap_has_not_grown(const struct situation *now) {
-    return bytes_of(tally_mean(&now->summary->capacity_kb)) < heap(now) / 2;
+    return now->summary->capacity_kb.count > 0 && !is_exhausted(now) &&
+           bytes_of(now->summary->capacity_kb.max) < heap(now) / 2;
+}
+
+/* Tenure sizes such a heap by its live data, unless a flag asks for HotSpot's way. */
+static bool follows_live_data(const struct situation *now) {
+    static const char *const hotspots[] = {"MinHeapFreeRatio", "MaxHeapFreeRatio", "GCTimeRatio",
+                                           "UseAdaptiveSizePolicy", "FollowLiveData"};
+    for (size_t i = 0; i < COUNT_OF(hotspots); i++)
+        if (jvm_setting(now->plan->jvm, now->plan->names, hotspots[i]) != ABSENT) return false;
+    return heap_has_not_grown(now);
 }
 
 static bool young_takes_most(const struct situation *now) { return young(now) > heap(now) / 2; }
@@ -120,12 +131,23 @@ static bool has_class_leak(const struct situation *now) {
 static int64_t or_absent(int64_t value) { return value > 0 ? value : ABSENT; }
 
 static int64_t roomy_heap(const struct situation *now) {
+    if (heap_has_not_grown(now)) return ABSENT;
     return or_absent(greatest(heap_for(now, live(now)), heap(now) + heap(now) / 2));
 }
 
 /* The true need is hidden: live data cannot be seen to exceed the heap. */
 static int64_t doubled_heap(const struct situation *now) {
+    if (heap_has_not_grown(now)) return ABSENT;
     return or_absent(greatest(heap_for(now, live(now)), 2 * heap(now)));
+}
+
+static int64_t doubled_start(const struct situation *now) {
+    if (!heap_has_not_grown(now)) return ABSENT;
+    return greatest(heap_for(now, live(now)), 2 * bytes_of(now->summary->capacity_kb.max));
+}
+
+static int64_t more_headroom(const struct situation *now) {
+    return follows_live_data(now) ? greatest(300, 2 * current(now, FLAG_HEADROOM)) : ABSENT;
 }
 
 static int64_t heap_within_memory(const struct situation *now) {
@@ -341,6 +363,12 @@ int64_t smaller_heap(const struct situation *now) {
 #define ONLY(set) .collectors = (set)
 #define OTHERWISE .is_fallback = true
 
+/* For a heap that is short of room although it is far below -Xmx. */
+#define LET_IT_GROW(cause)                                                                     \
+    {cause, "Trade memory for fewer collections", WITH(RAISE(HEADROOM, more_headroom))}, {     \
+        cause, "Start with a larger heap", WITH(RAISE(INITIAL_HEAP, doubled_start)), OTHERWISE \
+    }
+
 const struct remedy remedies[] = {
     {CAUSE_OFF_CPU, .text = "No heap setting helps. Check the host for swapping (vmstat), a CPU "
                             "limit (cpu.stat) and a slow disk under the log"},
@@ -418,8 +446,10 @@ const struct remedy remedies[] = {
     {CAUSE_HEAP_FULL, .text = "Double -Xmx", OTHERWISE},
     {CAUSE_HEAP_FULL, "If it fills again, a dump will show what holds the data",
      WITH(ON(DUMP_ON_OUT_OF_MEMORY)), IF(is_exhausted)},
+    {CAUSE_HEAP_GROWING, "Trade memory for fewer collections",
+     WITH(RAISE(HEADROOM, more_headroom))},
     {CAUSE_HEAP_GROWING, "Start the heap at the size that it grows to",
-     WITH(RAISE(INITIAL_HEAP, grown_heap))},
+     WITH(RAISE(INITIAL_HEAP, grown_heap)), OTHERWISE},
     {CAUSE_SMALL_OLD, "Give the heap room for the live data", WITH(RAISE(MAX_HEAP, roomy_heap)),
      IF(heap_is_tight)},
     {CAUSE_SMALL_OLD, "Leave two thirds of the heap to the old generation",
@@ -440,8 +470,7 @@ const struct remedy remedies[] = {
      WITH(AT_MOST(SURVIVOR_RATIO, 4), AT_LEAST(TARGET_SURVIVOR_RATIO, 90))},
     {CAUSE_SMALL_SURVIVORS, "Enlarge the survivor spaces",
      WITH(AT_MOST(INITIAL_SURVIVOR_RATIO, 4))},
-    {CAUSE_ALLOCATION, "Start the heap at its full size, so that collections are further apart",
-     WITH(RAISE(INITIAL_HEAP, whole_heap)), IF(heap_has_not_grown)},
+    LET_IT_GROW(CAUSE_ALLOCATION),
     {CAUSE_ALLOCATION, "Make room for a larger young generation",
      WITH(RAISE(MAX_HEAP, heap_for_throughput)), ONLY(FOR_FIXED_YOUNG)},
     {CAUSE_ALLOCATION, "Collect less often", WITH(RAISE(YOUNG_SIZE, fitting_young_for_throughput))},
@@ -456,11 +485,13 @@ const struct remedy remedies[] = {
      WITH(RAISE(MAX_HEAP, roomy_heap)), OTHERWISE},
     {CAUSE_HUMONGOUS, .text = "Allocate the very largest arrays in pieces, or reuse them"},
 
+    LET_IT_GROW(CAUSE_NO_FREE_REGION),
     {CAUSE_NO_FREE_REGION, "Give the heap more room", WITH(RAISE(MAX_HEAP, roomy_heap)),
      IF(heap_is_tight)},
     {CAUSE_NO_FREE_REGION, "Keep more regions free for copying", WITH(AT_LEAST(RESERVE, 20))},
     {CAUSE_NO_FREE_REGION, "Mark sooner", WITH(LOWER(MARKING_THRESHOLD, earlier_threshold))},
     {CAUSE_NO_FREE_REGION, "Give the heap more room", WITH(RAISE(MAX_HEAP, roomy_heap)), OTHERWISE},
+    LET_IT_GROW(CAUSE_LATE_CYCLE),
     {CAUSE_LATE_CYCLE, "Give cycles the room to finish", WITH(RAISE(MAX_HEAP, doubled_heap)),
      ONLY(FOR_PAUSELESS)},
     {CAUSE_LATE_CYCLE, "Give cycles the room to finish", WITH(RAISE(MAX_HEAP, roomy_heap)),
@@ -524,6 +555,7 @@ const struct remedy remedies[] = {
      WITH(ON(SCAVENGE_BEFORE_REMARK), ON(PARALLEL_INITIAL_MARK))},
     {CAUSE_YOUNG_RESCAN, "G1's marking pauses do not scan it", WITH(ON(USE_G1)), OTHERWISE},
     {CAUSE_OLD_REGIONS, "Spread them over more pauses", WITH(AT_LEAST(MIXED_PAUSES, 16))},
+    LET_IT_GROW(CAUSE_MARKING),
     {CAUSE_MARKING, "With more room, cycles are further apart", WITH(RAISE(MAX_HEAP, roomy_heap)),
      IF(heap_is_tight)},
     {CAUSE_MARKING, .text = "Log their phases (-Xlog:gc+phases=debug) to see which is slow",
