@@ -1,6 +1,9 @@
 /* The steps of a full collection, and those that it shares with a concurrent cycle. */
 #include "collector/cycle.h"
 
+/* Of objects, live or not, that make a full collection worth waking a worker for. */
+#define BYTES_PER_WORKER (256 * TN_KB)
+
 unsigned tn_marking_roots(bool unloads) {
     return TN_ROOTS_STRONG | TN_ROOTS_CODE | TN_ROOTS_PINNED | (unloads ? 0 : TN_ROOTS_OWNERS);
 }
@@ -49,6 +52,8 @@ size_t tn_full_mark(struct tn_collector *gc, struct tn_pause_record *pause, unsi
     struct tn_marker *marker = &gc->marker;
     const struct tn_model *model = &gc->memory.model;
     pause->kind = TN_EVENT_FULL;
+    if (gc->flags->UseDynamicNumberOfGCThreads)
+        workers = tn_clamp(tn_total_used(&pause->before) / BYTES_PER_WORKER, 1, workers);
     full->worker_count = workers;
     full->mark.start_ns = tn_now_ns(gc);
 
@@ -81,7 +86,7 @@ void tn_full_move(struct tn_collector *gc, struct tn_pause_record *pause) {
     tn_compactor_update_roots(&gc->compactor, &gc->roots);
     tn_code_roots_refresh(&gc->roots, 0, SIZE_MAX);
     full->adjust_roots.end_ns = full->move.start_ns = tn_now_ns(gc);
-    tn_compactor_move(&gc->compactor, &gc->workers, full->worker_count);
+    tn_compactor_move(&gc->compactor);
     full->move.end_ns = tn_now_ns(gc);
 }
 

@@ -77,8 +77,8 @@ void tn_compactor_update_roots(struct tn_compactor *c, struct tn_root_set *roots
 
 struct update {
     struct tn_memory memory;
-    uintptr_t shift;  /* from where the objects are to where they will be */
-    bool needs_cards; /* some will be young, or in a remembered region */
+    uintptr_t shift; /* from where the objects are to where they will be */
+    bool needs_cards;
 };
 
 static TN_ALWAYS_INLINE void update_slot(void *context, tn_slot slot) {
@@ -137,31 +137,42 @@ static void fill_between_objects(const struct tn_memory *memory, const struct tn
     }
 }
 
-/* Acquire: pairs with the release in run_moves(). Without it we could overwrite objects that the
+/* Acquire: pairs with the release in run_move(). Without it we could overwrite objects that the
  * other worker has yet to read. */
-static bool destination_is_free(const struct tn_compactor *c, const struct tn_move *move,
-                                size_t *known_done) {
-    while (*known_done < move->waits_for && tn_load_acquire(&c->moves[*known_done].done))
-        ++*known_done;
-    return *known_done >= move->waits_for;
+static bool is_done(const struct tn_move *move) { return tn_load_acquire(&move->done); }
+
+static bool destination_is_free(const struct tn_compactor *c, const struct tn_move *move) {
+    for (size_t i = move->first_awaited; i < move->end_awaited; i++)
+        if (!is_done(&c->moves[i])) return false;
+    return !c->last_whole_move || move <= c->last_whole_move || is_done(c->last_whole_move);
+}
+
+static void await_destination(const struct tn_compactor *c, const struct tn_move *move,
+                              unsigned worker) {
+    if (destination_is_free(c, move)) return;
+    tn_workers_begin_wait(c->pool, worker);
+    for (unsigned rounds = 0; !destination_is_free(c, move);) tn_os_back_off(&rounds);
+    tn_workers_end_wait(c->pool, worker);
 }
 
 /* Moving first is faster: it streams the objects into the cache for the update. But a worker that
  * would have to wait does the update meanwhile, so even a short slide is shared. */
-static void run_move(const struct tn_compactor *c, const struct update *update,
-                     const struct tn_move *move, size_t *known_done) {
+static void run_move(void *context, size_t index, unsigned worker) {
+    const struct tn_compactor *c = context;
+    struct tn_move *move = &c->moves[index];
+    struct update update = {*c->memory, 0, c->needs_cards};
     if (move->stays) {
-        update_before_moving(update, move);
+        update_before_moving(&update, move);
         fill_between_objects(c->memory, move);
-    } else if (destination_is_free(c, move, known_done)) {
+    } else if (destination_is_free(c, move)) {
         slide(c->memory, move);
-        update_run(*update, (struct tn_extent){move->to, move->to + move->bytes}, move->to);
+        update_run(update, (struct tn_extent){move->to, move->to + move->bytes}, move->to);
     } else {
-        update_before_moving(update, move);
-        for (unsigned rounds = 0; !destination_is_free(c, move, known_done);)
-            tn_os_back_off(&rounds);
+        update_before_moving(&update, move);
+        await_destination(c, move, worker);
         slide(c->memory, move);
     }
+    tn_store_release(&move->done, true); /* pairs with is_done() */
 }
 
 static bool needs_cards(const struct tn_compactor *c) {
@@ -172,21 +183,14 @@ static bool needs_cards(const struct tn_compactor *c) {
     return false;
 }
 
-/* Moves are claimed in order and wait only for earlier ones, so some worker can always go on. */
-static void run_moves(void *context, unsigned job) {
-    (void)job;
-    struct tn_compactor *c = context;
-    struct update update = {*c->memory, 0, needs_cards(c)};
-    size_t known_done = 0;
-    for (size_t index; (index = tn_fetch_add(&c->claim, 1)) < c->move_count;) {
-        run_move(c, &update, &c->moves[index], &known_done);
-        tn_store_release(&c->moves[index].done, true);
-    }
+static void clear_marks(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    const struct tn_compactor *c = context;
+    tn_marks_clear(c->memory, c->blocks[index].cards.start, c->blocks[index].cards.end);
 }
 
 static void rebuild_spaces(struct tn_compactor *c) {
     for (struct tn_area *area = c->areas; area < c->areas + c->area_count; area++) {
-        tn_marks_clear(c->memory, area->start, area->top);
         if (area->stays) continue;
         tn_space_forget_holes(area->space);
         area->space->top = area->space->end;
@@ -198,13 +202,11 @@ static void rebuild_spaces(struct tn_compactor *c) {
     }
 }
 
-void tn_compactor_move(struct tn_compactor *c, struct tn_workers *pool, unsigned workers) {
-    for (const struct tn_area *area = c->areas; area < c->areas + c->area_count; area++) {
-        struct tn_extent used = {area->start, tn_max(area->top, area->start + area->planned_bytes)};
-        tn_cards_clear(c->memory->cards, used);
-    }
-    c->claim = 0;
-    tn_workers_run(pool, "move", workers, run_moves, c);
+void tn_compactor_move(struct tn_compactor *c) {
+    c->needs_cards = needs_cards(c);
+    tn_run_phase(c->pool,
+                 (struct tn_phase){"move", c->move_count, run_move, c, .max_workers = c->workers});
+    tn_compactor_run_light_phase(c, "clear marks", c->block_count, clear_marks);
     rebuild_spaces(c);
     tn_os_release(&c->plan_with_pins);
 }

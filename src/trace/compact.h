@@ -1,16 +1,32 @@
-/* The sliding compactor, after Kermany and Petrank's Compressor.
+/* The sliding compactor, after Kermany and Petrank's Compressor. It packs the marked objects
+ * towards the start of a list of areas, and keeps their order.
  *
  * An object's new address is its card's entry in the forwarding table, plus the marked words before
  * it in that card. Nothing is written to a header, so references can be updated in any order, and
- * one pass over the heap both moves objects and updates them.
+ * one pass over the heap both moves objects and updates them. That sum cannot express a gap, so the
+ * objects that start in one card are a *unit* that moves together: to the next free extent that
+ * holds them all, or nowhere if one of them is pinned.
  *
- * That sum cannot express a gap, so the objects that start in one card are a *unit* that moves
- * together: to the next free extent that holds them all, or nowhere if one of them is pinned. */
+ *   survey        in parallel: measures the units of each *block*, a piece of an area of 128 KB
+ *   place         gives each block a destination, making one *move* of it; or several, if it has
+ *                 pins or does not fit. It is serial, but for most blocks reads only the survey.
+ *   forward       in parallel: fills the forwarding table from the moves
+ *   update roots  in parallel
+ *   move          in parallel: copies each move's objects, and updates their slots
+ *   clear marks   in parallel
+ *
+ * Invariant [slide]: no move's destination lies after its source, in the order of the areas. So a
+ * move overwrites only its own source and those of earlier moves, which it waits for; and as moves
+ * are claimed in order (Invariant [phase order]), the earliest unfinished one never waits.
+ *
+ * Invariant [forwarding]: the marks and the forwarding table do not change from the end of
+ * "forward" to the end of "move". So any worker can work out any object's new address at any time,
+ * whether or not it has moved. */
 #ifndef TN_TRACE_COMPACT_H
 #define TN_TRACE_COMPACT_H
 
 #include "roots/roots.h"
-#include "sched/workers.h"
+#include "sched/phase.h"
 #include "space/space.h"
 
 /* Objects slide towards the first area added, and within an area towards its start. */
@@ -26,13 +42,17 @@ struct tn_area {
 struct tn_compactor {
     const struct tn_memory *memory;
     struct tn_area *areas;
+    struct tn_block *blocks;
     struct tn_move *moves;
     struct tn_gap *gaps;
     uint64_t *pinned_cards; /* bits, by card from the start of the heap */
-    size_t area_count, move_count, gap_count;
+    size_t area_count, block_count, move_count, gap_count;
     size_t max_areas, pinned_card_count;
-    size_t claim;
-    /* The moves and gaps are in `plan`, unless pins make more of them than that holds. */
+    const struct tn_move *last_whole_move; /* or NULL; other areas may lie where these were */
+    struct tn_workers *pool;
+    unsigned workers;
+    bool needs_cards; /* some objects will be young, or in a remembered region */
+    /* The blocks, moves and gaps are in `plan`, unless pins make more of them than that holds. */
     struct tn_mapping area_mapping, pin_mapping, plan, plan_with_pins;
 };
 
@@ -56,7 +76,7 @@ void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned
 /* Here the policy gives each area the attributes that it is to have. */
 void tn_compactor_update_roots(struct tn_compactor *c, struct tn_root_set *roots);
 /* Leaves each space with its new top and holes, its cards and offsets right, and no marks. */
-void tn_compactor_move(struct tn_compactor *c, struct tn_workers *pool, unsigned workers);
+void tn_compactor_move(struct tn_compactor *c);
 
 /* ---- Shared by compact_plan.c and compact.c ---- */
 
@@ -66,8 +86,15 @@ struct tn_move {
     uintptr_t cut; /* it has the units of the cards below this */
     uintptr_t to;
     size_t bytes, area;
-    size_t waits_for; /* this many of the first moves must be done before `to` is free */
+    size_t first_awaited, end_awaited; /* the moves whose sources `to` overlaps */
     bool stays, done;
+};
+
+struct tn_block {
+    struct tn_extent cards; /* it ends at a card's start, or at the top of its area */
+    struct tn_extent
+        units;          /* from the first marked object that starts in it to the end of its last */
+    size_t bytes, area; /* marked in `units` */
 };
 
 struct tn_gap {
@@ -77,5 +104,9 @@ struct tn_gap {
 
 /* In the forwarding table: the card's unit is not moving. */
 #define TN_UNIT_STAYS 1
+
+/* For a phase that takes about a microsecond for each block or move. Its context is `c`. */
+void tn_compactor_run_light_phase(struct tn_compactor *c, const char *name, size_t units,
+                                  tn_unit_fn *run);
 
 #endif

@@ -1,12 +1,14 @@
 /* Deciding where everything goes. This reads the mark bitmap, and only a header for each move. */
+#include "space/cards.h"
 #include "space/marks.h"
 #include "space/offsets.h"
 #include "trace/compact.h"
 
 /* A move of this size is still in the cache when its references are updated. */
-#define MOVE_BYTES (128 * TN_KB)
+#define BLOCK_BYTES (128 * TN_KB)
 /* When the system has no memory for a plan with many pins, each pin holds this much in place. */
-#define COARSE_BYTES (8 * MOVE_BYTES)
+#define COARSE_BYTES (8 * BLOCK_BYTES)
+#define LIGHT_UNITS_PER_WORKER 32
 
 static uintptr_t card_start(uintptr_t address) { return tn_align_down(address, TN_CARD_BYTES); }
 
@@ -15,16 +17,16 @@ static size_t card_index(const struct tn_compactor *c, uintptr_t address) {
 }
 
 struct plan_size {
-    size_t moves, gaps;
+    size_t block_bytes, blocks, moves, gaps;
 };
 
-/* A move ends after `move_bytes`, with its area, on either side of an obstacle, or where the free
+/* A move ends with its block, on either side of an obstacle, or where the free
  * extent that it goes to does. Each area and each obstacle makes one free extent. */
-static struct plan_size plan_size(const struct tn_compactor *c, size_t move_bytes,
+static struct plan_size plan_size(const struct tn_compactor *c, size_t block_bytes,
                                   size_t obstacles) {
     size_t gaps = c->max_areas + obstacles;
-    return (struct plan_size){
-        c->memory->model.bytes / move_bytes + c->max_areas + 2 * obstacles + gaps, gaps};
+    size_t blocks = c->memory->model.bytes / block_bytes + c->max_areas;
+    return (struct plan_size){block_bytes, blocks, blocks + 2 * obstacles + gaps, gaps};
 }
 
 static struct plan_size coarse_plan_size(const struct tn_compactor *c) {
@@ -32,7 +34,8 @@ static struct plan_size coarse_plan_size(const struct tn_compactor *c) {
 }
 
 static size_t plan_bytes(struct plan_size size) {
-    return size.moves * sizeof(struct tn_move) + size.gaps * sizeof(struct tn_gap);
+    return size.blocks * sizeof(struct tn_block) + size.moves * sizeof(struct tn_move) +
+           size.gaps * sizeof(struct tn_gap);
 }
 
 bool tn_compactor_init(struct tn_compactor *c, const struct tn_memory *memory, size_t max_areas) {
@@ -43,7 +46,7 @@ bool tn_compactor_init(struct tn_compactor *c, const struct tn_memory *memory, s
         !tn_os_map(probes, &c->pin_mapping, (memory->model.bytes >> TN_CARD_SHIFT) / 8 + TN_WORD) ||
         !tn_os_map(
             probes, &c->plan,
-            tn_max(plan_bytes(plan_size(c, MOVE_BYTES, 0)), plan_bytes(coarse_plan_size(c)))))
+            tn_max(plan_bytes(plan_size(c, BLOCK_BYTES, 0)), plan_bytes(coarse_plan_size(c)))))
         return false;
     c->areas = (struct tn_area *)c->area_mapping.start;
     c->pinned_cards = (uint64_t *)c->pin_mapping.start;
@@ -59,7 +62,8 @@ void tn_compactor_destroy(struct tn_compactor *c) {
 void tn_compactor_begin(struct tn_compactor *c) {
     if (c->pinned_card_count)
         tn_os_zero(c->pin_mapping.start, c->pin_mapping.start + c->pin_mapping.bytes);
-    c->pinned_card_count = c->area_count = c->move_count = c->gap_count = 0;
+    c->pinned_card_count = c->area_count = c->block_count = c->move_count = c->gap_count = 0;
+    c->last_whole_move = NULL;
 }
 
 void tn_compactor_pin(struct tn_compactor *c, tn_ref object) {
@@ -74,13 +78,49 @@ void tn_compactor_add(struct tn_compactor *c, struct tn_area area) {
     c->areas[c->area_count++] = area;
 }
 
-/* The destination never passes the source, so a unit always fits at last: where it is. */
+/* ---- Surveying ---- */
+
+/* Where the units of the cards below `cut` end: there, or with the object that straddles it. */
+static uintptr_t end_of_units(const struct tn_memory *memory, const struct tn_area *area,
+                              uintptr_t cut) {
+    if (cut >= area->top) return area->top;
+    if (!tn_is_marked(memory, cut)) return cut;
+    tn_ref object = tn_offsets_lookup(memory, cut);
+    return object == cut ? cut : tn_object_end(&memory->model, object);
+}
+
+static void add_blocks(struct tn_compactor *c, size_t index, size_t block_bytes) {
+    const struct tn_area *area = &c->areas[index];
+    for (uintptr_t start = area->start; start < area->top; start += block_bytes)
+        c->blocks[c->block_count++] = (struct tn_block){
+            .cards = {start, tn_min(start + block_bytes, area->top)}, .area = index};
+}
+
+/* It also cleans the block's cards, which the moves dirty anew. */
+static void survey_block(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    const struct tn_compactor *c = context;
+    struct tn_block *block = &c->blocks[index];
+    const struct tn_area *area = &c->areas[block->area];
+    struct tn_extent cards = block->cards;
+    tn_cards_clear(c->memory->cards, cards);
+    uintptr_t start =
+        cards.start == area->start ? cards.start : end_of_units(c->memory, area, cards.start);
+    start = tn_next_marked(c->memory, start, cards.end);
+    if (start >= cards.end) return;
+    block->units = (struct tn_extent){start, end_of_units(c->memory, area, cards.end)};
+    block->bytes = tn_marked_bytes(c->memory, start, cards.end) + (block->units.end - cards.end);
+}
+
+/* ---- Placing. By Invariant [slide], a unit always fits at last: where it is. ---- */
+
 struct planner {
     struct tn_compactor *c;
     bool is_coarse;
     size_t area; /* the destination */
     uintptr_t top;
     size_t obstacle;   /* no move before this one stays in the destination's way */
+    size_t passed;     /* the moves before this one end below the destination's top */
     size_t overlapped; /* the moves before this one start below the destination's top */
 };
 
@@ -115,15 +155,6 @@ static bool next_free_extent(struct planner *p) {
     return true;
 }
 
-/* Where the units of the cards below `cut` end: there, or with the object that straddles it. */
-static uintptr_t end_of_units(const struct tn_memory *memory, const struct tn_area *area,
-                              uintptr_t cut) {
-    if (cut >= area->top) return area->top;
-    if (!tn_is_marked(memory, cut)) return cut;
-    tn_ref object = tn_offsets_lookup(memory, cut);
-    return object == cut ? cut : tn_object_end(&memory->model, object);
-}
-
 /* The card of the first unit from `start` on that does not fit in `bytes`. */
 static uintptr_t first_unit_beyond(const struct tn_memory *memory, const struct tn_area *area,
                                    uintptr_t start, size_t bytes) {
@@ -139,6 +170,11 @@ static void cut_move(const struct tn_compactor *c, struct tn_move *move, uintptr
     move->bytes = tn_marked_bytes(c->memory, move->from.start, move->from.end);
 }
 
+/* Whether the destination has passed an address in the source of `move`. */
+static bool is_behind(const struct planner *p, const struct tn_move *move, uintptr_t address) {
+    return move->area < p->area || (move->area == p->area && address < p->top);
+}
+
 /* Gives the move a destination, cutting it short if only a part fits. */
 static void place(struct planner *p, struct tn_move *move) {
     struct tn_compactor *c = p->c;
@@ -150,15 +186,19 @@ static void place(struct planner *p, struct tn_move *move) {
         else
             TN_CHECK(next_free_extent(p));
     }
+    TN_CHECK(p->area < move->area ||
+             (p->area == move->area && p->top <= move->from.start)); /* Invariant [slide] */
     move->to = p->top;
+    while (p->passed < c->move_count &&
+           is_behind(p, &c->moves[p->passed], c->moves[p->passed].from.end - 1))
+        p->passed++;
     p->top += move->bytes;
+    while (p->overlapped < c->move_count &&
+           is_behind(p, &c->moves[p->overlapped], c->moves[p->overlapped].from.start))
+        p->overlapped++;
+    move->first_awaited = p->passed;
+    move->end_awaited = p->overlapped;
     c->areas[p->area].planned_bytes += move->bytes;
-    for (; p->overlapped < c->move_count; p->overlapped++) {
-        const struct tn_move *earlier = &c->moves[p->overlapped];
-        if (earlier->area > p->area || (earlier->area == p->area && earlier->from.start >= p->top))
-            break;
-    }
-    move->waits_for = p->overlapped;
 }
 
 static uintptr_t next_pinned_card(const struct tn_compactor *c, uintptr_t start, uintptr_t end) {
@@ -171,75 +211,106 @@ bool tn_compactor_has_pinned(const struct tn_compactor *c, struct tn_extent rang
     return next_pinned_card(c, range.start, range.end) < range.end;
 }
 
-static void plan_whole_move(struct tn_compactor *c, size_t index) {
-    struct tn_area *area = &c->areas[index];
-    struct tn_move move = {
-        .from.start = area->start, .to = area->whole_to, .area = index, .waits_for = c->move_count};
-    cut_move(c, &move, area->start + TN_CARD_BYTES);
-    area->planned_bytes = move.bytes;
+static void place_whole(struct tn_compactor *c, struct tn_move move) {
+    move.to = c->areas[move.area].whole_to;
+    move.first_awaited = c->last_whole_move ? (size_t)(c->last_whole_move - c->moves) : 0;
+    move.end_awaited = c->move_count;
+    c->areas[move.area].planned_bytes = move.bytes;
+    c->last_whole_move = &c->moves[c->move_count];
     c->moves[c->move_count++] = move;
 }
 
-static void plan_area(struct planner *p, size_t index) {
+/* Plans the first part of `rest`, as far as the next pin or the end of a free extent. */
+static struct tn_move place_part(struct planner *p, struct tn_move rest) {
     struct tn_compactor *c = p->c;
-    struct tn_area *area = &c->areas[index];
-    uintptr_t last_cut = tn_align_up(area->top, TN_CARD_BYTES);
-    for (uintptr_t start = area->start;
-         (start = tn_next_marked(c->memory, start, area->top)) < area->top;) {
-        struct tn_move move = {.from.start = start, .to = start, .area = index};
-        uintptr_t card = card_start(start);
-        uintptr_t limit = tn_min(card + (p->is_coarse ? COARSE_BYTES : MOVE_BYTES), last_cut);
-        uintptr_t cut = next_pinned_card(c, card, limit);
-        move.stays = area->stays || (p->is_coarse ? cut < limit : cut == card);
-        if (move.stays) cut = p->is_coarse ? limit : card + TN_CARD_BYTES;
-        cut_move(c, &move, cut);
-        area->has_pinned |= move.stays;
-        if (move.stays)
-            area->planned_bytes += move.bytes;
-        else
-            place(p, &move);
-        c->moves[c->move_count++] = move;
-        start = move.from.end;
+    struct tn_area *area = &c->areas[rest.area];
+    struct tn_move move = rest;
+    uintptr_t card = card_start(move.from.start), pin = next_pinned_card(c, card, move.cut);
+    move.stays = area->stays || (p->is_coarse ? pin < move.cut : pin == card);
+    if (pin < move.cut && !p->is_coarse)
+        cut_move(c, &move, pin == card ? card + TN_CARD_BYTES : pin);
+    area->has_pinned |= move.stays;
+    if (move.stays) {
+        move.to = move.from.start;
+        area->planned_bytes += move.bytes;
+    } else {
+        place(p, &move);
+    }
+    return c->moves[c->move_count++] = move;
+}
+
+static void place_block(struct planner *p, const struct tn_block *block) {
+    struct tn_move rest = {.from = block->units,
+                           .cut = tn_align_up(block->cards.end, TN_CARD_BYTES),
+                           .bytes = block->bytes,
+                           .area = block->area};
+    if (p->c->areas[block->area].whole_to) {
+        place_whole(p->c, rest);
+        return;
+    }
+    while (rest.bytes) {
+        struct tn_move part = place_part(p, rest);
+        rest.bytes -= part.bytes;
+        rest.from.start = tn_next_marked(p->c->memory, part.from.end, rest.from.end);
     }
 }
 
-static void fill_forwarding_table(void *context, unsigned job) {
+static void place_blocks(void *context, unsigned job) {
     (void)job;
-    struct tn_compactor *c = context;
+    struct planner *p = context;
+    for (size_t i = 0; i < p->c->block_count; i++)
+        if (p->c->blocks[i].bytes) place_block(p, &p->c->blocks[i]);
+    while (next_free_extent(p)) continue;
+}
+
+/* ---- Forwarding ---- */
+
+/* It also cleans the cards that start in the destination, which may lie above every block. */
+static void forward_move(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    const struct tn_compactor *c = context;
+    const struct tn_move *move = &c->moves[index];
     uint64_t *table = c->memory->forwarding;
     const uint64_t *marks = c->memory->marks;
-    for (size_t index; (index = tn_fetch_add(&c->claim, 1)) < c->move_count;) {
-        const struct tn_move *move = &c->moves[index];
-        uintptr_t first = card_start(move->from.start);
-        /* The words before its first object belong to the move before it. */
-        uintptr_t to = move->to - tn_marked_bytes(c->memory, first, move->from.start);
-        for (size_t card = first >> TN_CARD_SHIFT; card < move->cut >> TN_CARD_SHIFT; card++) {
-            table[card] = move->stays ? TN_UNIT_STAYS : to;
-            to += tn_popcount(marks[card]) * TN_WORD;
-        }
+    uintptr_t first = card_start(move->from.start);
+    /* The words before its first object belong to the move before it. */
+    uintptr_t to = move->to - tn_marked_bytes(c->memory, first, move->from.start);
+    for (size_t card = first >> TN_CARD_SHIFT; card < move->cut >> TN_CARD_SHIFT; card++) {
+        table[card] = move->stays ? TN_UNIT_STAYS : to;
+        to += tn_popcount(marks[card]) * TN_WORD;
     }
+    tn_cards_clear(c->memory->cards, (struct tn_extent){tn_align_up(move->to, TN_CARD_BYTES),
+                                                        move->to + move->bytes});
 }
 
-/* Returns false if there is room only for a coarse plan. */
-static bool make_room_for_plan(struct tn_compactor *c) {
-    struct plan_size size = plan_size(c, MOVE_BYTES, c->pinned_card_count);
+/* ---- The plan ---- */
+
+/* Returns the size of a block: COARSE_BYTES if there is no room for more. */
+static size_t make_room_for_plan(struct tn_compactor *c) {
+    struct plan_size size = plan_size(c, BLOCK_BYTES, c->pinned_card_count);
     bool fits = plan_bytes(size) <= c->plan.bytes;
     bool has_grown = !fits && tn_os_map(c->memory->probes, &c->plan_with_pins, plan_bytes(size));
     if (!fits && !has_grown) size = coarse_plan_size(c);
-    c->moves = (struct tn_move *)(has_grown ? c->plan_with_pins.start : c->plan.start);
+    c->blocks = (struct tn_block *)(has_grown ? c->plan_with_pins.start : c->plan.start);
+    c->moves = (struct tn_move *)(c->blocks + size.blocks);
     c->gaps = (struct tn_gap *)(c->moves + size.moves);
-    return fits || has_grown;
+    return size.block_bytes;
+}
+
+void tn_compactor_run_light_phase(struct tn_compactor *c, const char *name, size_t units,
+                                  tn_unit_fn *run) {
+    tn_run_phase(c->pool,
+                 (struct tn_phase){name, units, run, c, .units_per_worker = LIGHT_UNITS_PER_WORKER,
+                                   .max_workers = c->workers});
 }
 
 void tn_compactor_plan(struct tn_compactor *c, struct tn_workers *pool, unsigned workers) {
-    struct planner p = {.c = c, .is_coarse = !make_room_for_plan(c), .top = c->areas[0].start};
-    for (size_t index = 0; index < c->area_count; index++) {
-        if (c->areas[index].whole_to)
-            plan_whole_move(c, index);
-        else
-            plan_area(&p, index);
-    }
-    while (next_free_extent(&p)) continue;
-    c->claim = 0;
-    tn_workers_run(pool, "forward", workers, fill_forwarding_table, c);
+    c->pool = pool;
+    c->workers = workers;
+    size_t block_bytes = make_room_for_plan(c);
+    struct planner p = {.c = c, .is_coarse = block_bytes == COARSE_BYTES, .top = c->areas[0].start};
+    for (size_t index = 0; index < c->area_count; index++) add_blocks(c, index, block_bytes);
+    tn_compactor_run_light_phase(c, "survey", c->block_count, survey_block);
+    tn_workers_run(pool, "place", 1, place_blocks, &p);
+    tn_compactor_run_light_phase(c, "forward", c->move_count, forward_move);
 }
