@@ -6,6 +6,7 @@
 #include "collector/idle.h"
 #include "collector/prefault.h"
 #include "collector/sizing.h"
+#include "space/card_survey.h"
 #include "trace/compact.h"
 #include "trace/evacuate.h"
 #include "trace/mark.h"
@@ -111,6 +112,7 @@ struct tn_collector {
     struct tn_world world;
     struct tn_root_set roots;
     struct tn_workers workers;
+    struct tn_card_survey card_survey;
     struct tn_evacuator evacuator;
     struct tn_marker marker; /* for full collections */
     struct tn_compactor compactor;
@@ -122,7 +124,8 @@ struct tn_collector {
     struct tn_collector_counts counts;
     uint64_t allocated_bytes; /* atomic */
     size_t tlab_bytes;        /* the largest worth handing out; set at safepoints */
-    uint64_t soft_clock_ms;   /* the end of the last pause */
+    uint64_t last_pause_end_ns;
+    uint64_t soft_clock_ms; /* the same, for soft references */
     uint64_t clear_soft_before_ms;
 };
 

@@ -109,6 +109,27 @@ bool tn_cycle_reach(struct tn_cycle *cycle, enum tn_breakpoint point) {
     return !cycle->aborted;
 }
 
+struct joined_job {
+    struct tn_world *world;
+    tn_job_fn *run;
+    void *context;
+};
+
+static void run_joined(void *argument, unsigned job) {
+    const struct joined_job *joined = argument;
+    tn_world_join(joined->world, NULL);
+    joined->run(joined->context, job);
+    tn_world_leave(joined->world, NULL);
+}
+
+/* The caller leaves, as it would hold up a pause while it waited for the other jobs. */
+void tn_run_beside_program(struct tn_collector *gc, struct tn_workers *pool, const char *name,
+                           unsigned jobs, tn_job_fn *run, void *context) {
+    tn_world_leave(&gc->world, NULL);
+    tn_workers_run(pool, name, jobs, run_joined, &(struct joined_job){&gc->world, run, context});
+    tn_world_join(&gc->world, NULL);
+}
+
 bool tn_cycle_mark(struct tn_cycle *cycle) {
     struct tn_marker *marker = &cycle->marker;
     tn_marker_use(marker, &cycle->workers, cycle->workers.size, &cycle->aborted);

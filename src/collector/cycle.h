@@ -79,4 +79,9 @@ void tn_pass_breakpoint(struct tn_collector *gc, enum tn_breakpoint point);
  * `ns`, which may be TN_NEVER. ---- */
 void tn_cycle_await(struct tn_cycle *cycle, uint64_t count, uint64_t ns);
 
+/* tn_workers_run() for a running collector thread. Each job is running too, and must yield. Pauses
+ * may come before it starts. */
+void tn_run_beside_program(struct tn_collector *gc, struct tn_workers *pool, const char *name,
+                           unsigned jobs, tn_job_fn *run, void *context);
+
 #endif

@@ -63,6 +63,7 @@ void tn_pause_end(struct tn_collector *gc, struct tn_pause_record *pause) {
     pause->cpu = tn_cpu_time_since(gc, pause->cpu);
     pause->span.end_ns = tn_now_ns(gc);
     count_pause(&gc->counts, pause);
+    gc->last_pause_end_ns = pause->span.end_ns;
     advance_soft_clock(gc, pause);
     gc->hooks.report_pause(gc->hooks.context, pause);
     gc->hooks.verify(gc, TN_VERIFY_AFTER);

@@ -48,11 +48,6 @@ static uint64_t tracing_ns(const struct tn_evacuation_record *record) {
     return tn_saturating_sub(tn_span_ns(record->parallel), roots_ns);
 }
 
-static size_t young_bytes_of_age(const struct tn_evacuator *e, unsigned age) {
-    return e->bytes[TN_SURVIVED][age] + e->bytes[TN_PROMOTED][age] +
-           e->bytes[TN_PROMOTED_IN_PLACE][age];
-}
-
 void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *pause,
                                size_t old_bytes) {
     struct tn_sizing *sizing = &gc->sizing;
@@ -69,9 +64,9 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
             tn_max(allocated_bytes - sizing->allocated_bytes, sizing->bypassed_bytes),
         .card_bytes = e->scanned_cards * TN_CARD_BYTES,
         .eden_bytes = pause->before.eden.used,
-        .newborn_bytes = young_bytes_of_age(e, 0),
+        .newborn_bytes = tn_evacuated_bytes_of_age(e, 0),
         .aged_bytes = e->bytes[TN_SURVIVED][0],
-        .twice_bytes = young_bytes_of_age(e, 1),
+        .twice_bytes = tn_evacuated_bytes_of_age(e, 1),
         .promoted_bytes = pause->evacuation.promoted_bytes,
         .after = occupancy(gc, old_bytes),
     };

@@ -119,6 +119,10 @@ void tn_flags_choose_modes(struct tn_flags *f) {
     f->modes.sizing = sizing_rules(f);
     f->modes.least_young_bytes = least_part_of(f, f->NewSize, TN_FLAG_GIVEN(f, NewSize));
     f->modes.least_old_bytes = least_part_of(f, f->OldSize, TN_FLAG_GIVEN(f, OldSize));
+    /* HotSpot's default would take every core from the program. */
+    size_t refiners = f->G1ConcRefinementThreads;
+    f->modes.refinement_threads =
+        (unsigned)(TN_FLAG_GIVEN(f, G1ConcRefinementThreads) ? refiners : tn_max(refiners / 2, 1));
     bool is_serial = (f->collector == TN_SERIAL || f->collector == TN_CMS) && !f->UseParNewGC;
     f->modes.workers = is_serial ? 1 : (unsigned)tn_max(f->ParallelGCThreads, 1);
 }

@@ -27,8 +27,9 @@ struct tn_modes {
     /* What HotSpot's policies may shrink each generation to. */
     size_t least_young_bytes, least_old_bytes;
     struct tn_g1_young_rule g1_young;
-    size_t pretenured_bytes; /* an object of this size is born old; SIZE_MAX for none */
-    unsigned workers;        /* in a pause */
+    size_t pretenured_bytes;     /* an object of this size is born old; SIZE_MAX for none */
+    unsigned refinement_threads; /* the most that G1 may use */
+    unsigned workers;            /* in a pause */
 };
 
 #endif

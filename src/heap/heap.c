@@ -113,6 +113,7 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
     tn_idle_watch_init(gc);
     return tn_workers_init(&gc->workers, &gc->world.own_threads, "tenure-worker",
                            gc->flags->modes.workers) &&
+           tn_card_survey_init(&gc->card_survey, &gc->memory, gc->flags->SkipUntouchedCards) &&
            tn_evacuator_init(&gc->evacuator, &gc->roots, &gc->workers) &&
            tn_marker_init(&gc->marker, &gc->world, &gc->memory, gc->memory.pause_gray,
                           gc->workers.size) &&
@@ -188,6 +189,7 @@ static void destroy_collector(tn_heap *heap) {
     tn_workers_destroy(&gc->workers);
     tn_compactor_destroy(&gc->compactor);
     tn_marker_destroy(&gc->marker);
+    tn_card_survey_destroy(&gc->card_survey);
     tn_evacuator_destroy(&gc->evacuator);
     tn_root_set_destroy(&gc->roots);
     tn_metaspace_destroy(&gc->metaspace);

@@ -10,11 +10,11 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-static size_t page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
+size_t tn_os_page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
 static bool advise(uintptr_t start, uintptr_t end, int advice) {
-    start = tn_align_up(start, page_bytes());
-    end = tn_align_down(end, page_bytes());
+    start = tn_align_up(start, tn_os_page_bytes());
+    end = tn_align_down(end, tn_os_page_bytes());
     return start < end && madvise((void *)start, end - start, advice) == 0;
 }
 
@@ -31,8 +31,8 @@ static uintptr_t map_small_pages(uintptr_t address, size_t bytes, int protection
 static bool map_aligned(struct tn_probes *probes, struct tn_mapping *mapping, size_t bytes,
                         size_t alignment, int protection) {
     if (bytes > SIZE_MAX / 4 || tn_fault(probes, TN_FAULT_MALLOC)) return false;
-    bytes = tn_align_up(tn_max(bytes, 1), page_bytes());
-    size_t slack = alignment > page_bytes() ? alignment : 0;
+    bytes = tn_align_up(tn_max(bytes, 1), tn_os_page_bytes());
+    size_t slack = alignment > tn_os_page_bytes() ? alignment : 0;
     uintptr_t mapped = map_small_pages(0, bytes + slack, protection), start = mapped;
     if (!mapped) return false;
     if (slack) {
@@ -60,28 +60,28 @@ void tn_os_release(struct tn_mapping *mapping) {
 
 bool tn_os_commit(uintptr_t start, uintptr_t end) {
     if (start >= end) return true;
-    start = tn_align_down(start, page_bytes());
+    start = tn_align_down(start, tn_os_page_bytes());
     return mprotect((void *)start, end - start, PROT_READ | PROT_WRITE) == 0;
 }
 
 /* Only a new mapping makes the kernel forget its charge; taking away the access does not. */
 void tn_os_uncommit(uintptr_t start, uintptr_t end) {
-    start = tn_align_up(start, page_bytes());
-    end = tn_align_down(end, page_bytes());
+    start = tn_align_up(start, tn_os_page_bytes());
+    end = tn_align_down(end, tn_os_page_bytes());
     if (start < end && !map_small_pages(start, end - start, PROT_NONE)) tn_os_discard(start, end);
 }
 
 void tn_os_discard(uintptr_t start, uintptr_t end) { advise(start, end, MADV_DONTNEED); }
 
 void tn_os_zero(uintptr_t start, uintptr_t end) {
-    if ((start | end) % page_bytes() || !advise(start, end, MADV_DONTNEED))
+    if ((start | end) % tn_os_page_bytes() || !advise(start, end, MADV_DONTNEED))
         memset((void *)start, 0, end - start);
 }
 
 size_t tn_os_huge_page_bytes(void) {
     size_t bytes = tn_read_number("/sys/kernel/mm/transparent_hugepage", "hpage_pmd_size");
     /* Without /sys: a huge page is what one page of page-table entries maps. */
-    return bytes ? bytes : page_bytes() / sizeof(uint64_t) * page_bytes();
+    return bytes ? bytes : tn_os_page_bytes() / sizeof(uint64_t) * tn_os_page_bytes();
 }
 
 void tn_os_use_huge_pages(uintptr_t start, uintptr_t end) { advise(start, end, MADV_HUGEPAGE); }
@@ -89,7 +89,7 @@ void tn_os_use_huge_pages(uintptr_t start, uintptr_t end) { advise(start, end, M
 void tn_os_populate(uintptr_t start, uintptr_t end) { advise(start, end, MADV_POPULATE_WRITE); }
 
 void tn_os_touch(uintptr_t start, uintptr_t end) {
-    for (size_t page = page_bytes(); start < end; start += page) *(volatile char *)start = 0;
+    for (size_t page = tn_os_page_bytes(); start < end; start += page) *(volatile char *)start = 0;
 }
 
 /* Weak, so that a library built without the sanitizer serves a program built with it. */

@@ -41,6 +41,11 @@ bool tn_cards_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t en
     return true;
 }
 
+uintptr_t tn_cards_first_unclean(const uint8_t *table, struct tn_extent range) {
+    size_t card = skip_clean(table, range.start >> TN_CARD_SHIFT, tn_divide_up(range.end, TN_CARD_BYTES));
+    return tn_min(card << TN_CARD_SHIFT, range.end);
+}
+
 size_t tn_cards_preclean(uint8_t *table, uint8_t *mod_union, struct tn_extent range) {
     const uint64_t dirty_bits = UINT64_C(0x0101010101010101) * TN_CARD_DIRTY;
     size_t count = 0, end = tn_divide_up(range.end, TN_CARD_BYTES);

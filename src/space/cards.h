@@ -43,6 +43,9 @@ void tn_cards_clear(uint8_t *table, struct tn_extent range);
  * with an empty run at the start of a card. No one else may be writing to those cards. */
 bool tn_cards_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t end);
 
+/* The start of the first card of `range` that is not clean, or the range's end. */
+uintptr_t tn_cards_first_unclean(const uint8_t *table, struct tn_extent range);
+
 /* Beside the program: makes the dirty cards of `range` seen, and dirty in `mod_union`. Returns
  * their number. A store whose card mark this overwrites is covered by Note [no fence]. */
 size_t tn_cards_preclean(uint8_t *table, uint8_t *mod_union, struct tn_extent range);

@@ -18,7 +18,7 @@
 /* The tables share one mapping. Each has an entry of `entry_bytes` for each 2^`shift` of heap. */
 enum table {
     CARDS,
-    SPARE_CARDS,
+    SECOND_CARDS,
     OFFSETS,
     MARKS,
     FORWARDING,
@@ -83,7 +83,6 @@ bool tn_memory_init(struct tn_memory *memory, const struct tn_flags *flags,
     memory->model.compressed_base = start - gap;
 
     memory->cards = (uint8_t *)biased(memory, CARDS);
-    memory->spare_cards = (uint8_t *)biased(memory, SPARE_CARDS);
     memory->offsets = (uint32_t *)biased(memory, OFFSETS);
     memory->marks = (uint64_t *)biased(memory, MARKS);
     memory->forwarding = (uint64_t *)biased(memory, FORWARDING);
@@ -100,6 +99,10 @@ void tn_memory_destroy(struct tn_memory *memory) {
     if (memory->model.start) tn_os_leak_roots_remove(memory->model.start, memory->model.bytes);
     tn_os_release(&memory->heap_mapping);
     tn_os_release(&memory->table_mapping);
+}
+
+uint8_t *tn_memory_second_cards(const struct tn_memory *memory) {
+    return (uint8_t *)biased(memory, SECOND_CARDS);
 }
 
 static uintptr_t entry_for(const struct tn_memory *memory, enum table table, uintptr_t address) {

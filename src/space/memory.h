@@ -40,7 +40,7 @@ struct tn_memory {
     uint8_t *attributes;
     unsigned granule_shift;
     uint8_t *cards;                    /* see cards.h */
-    uint8_t *spare_cards;              /* G1's refinement table, CMS's mod-union table */
+    uint8_t *other_cards;              /* NULL, unless the barrier takes turns between two tables */
     uint32_t *offsets;                 /* see offsets.h */
     uint64_t *marks;                   /* see marks.h */
     uint64_t *forwarding;              /* the compactor's: an entry for each card */
@@ -57,6 +57,9 @@ struct tn_memory {
 bool tn_memory_init(struct tn_memory *memory, const struct tn_flags *flags,
                     struct tn_probes *probes, size_t bytes, unsigned granule_shift);
 void tn_memory_destroy(struct tn_memory *memory);
+
+/* A card table beside the barrier's, for a collector to use as it likes. */
+uint8_t *tn_memory_second_cards(const struct tn_memory *memory);
 
 /* `part` of the reserved heap is committed from its start up to `end`. This moves that to
  * `new_end`. Only growing can fail. */

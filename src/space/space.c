@@ -6,10 +6,16 @@
 #include "space/marks.h"
 #include "space/offsets.h"
 
-#define SMALLEST_HOLE_SHIFT 5
-#define SMALLEST_HOLE ((size_t)1 << SMALLEST_HOLE_SHIFT)
+#define SMALLEST_HOLE ((size_t)32)
 /* A buffer smaller than this costs more to take than it gives, so such holes are used last. */
 #define SMALLEST_USEFUL_BUFFER ((size_t)256)
+/* What is left of a buffer is wasted, rather than take a lock, if it is less than this. */
+#define SMALLEST_HOLE_WORTH_A_LOCK (2 * TN_KB)
+#define QUICK_SEARCH_HOLES 16
+/* Below the first, each size has a class; up to the second, each power of two has two; then one. */
+#define EXACT_SHIFT 8
+#define HALVES_SHIFT 15
+#define EXACT_CLASSES ((((size_t)1 << EXACT_SHIFT) - SMALLEST_HOLE) / TN_WORD)
 /* A smaller one is not worth a system call. */
 #define SMALLEST_DISCARDED_HOLE (64 * TN_KB)
 
@@ -25,18 +31,19 @@ void tn_space_init(struct tn_space *space, const struct tn_memory *memory,
 
 struct tn_space_usage tn_space_usage(const struct tn_space *space) {
     return (struct tn_space_usage){tn_space_used(space), tn_space_capacity(space),
-                                   space->bottom,        space->top,
+                                   space->bottom,        tn_space_top(space),
                                    space->end,           space->reserved_end};
 }
 
 bool tn_space_resize(struct tn_space *space, size_t capacity) {
     size_t granule = (size_t)1 << space->memory->granule_shift;
-    capacity = tn_clamp(capacity, space->top - space->bottom, space->reserved_end - space->bottom);
+    capacity = tn_clamp(capacity, tn_space_top(space) - space->bottom,
+                        space->reserved_end - space->bottom);
     uintptr_t end = tn_align_up(space->bottom + capacity, granule);
     struct tn_extent reserved = {space->bottom, space->reserved_end};
     if (!tn_memory_move_end(space->memory, reserved, space->end, end)) return false;
     if (end > space->end) tn_memory_pretouch(space->memory, space->end, end);
-    space->end = end;
+    tn_store_release(&space->end, end); /* for take_top() */
     return true;
 }
 
@@ -44,19 +51,25 @@ static size_t hole_bytes(const struct tn_hole *hole) {
     return sizeof hole->filler + hole->filler.length;
 }
 
-/* Classes start at 32, 48, 64, 96, 128 and so on. */
 static unsigned class_of(size_t bytes) {
-    if (bytes < SMALLEST_HOLE) return 0;
-    unsigned power = tn_log2(bytes);
-    return 2 * (power - SMALLEST_HOLE_SHIFT) + (unsigned)(bytes >> (power - 1) & 1);
+    if (bytes >> EXACT_SHIFT == 0)
+        return (unsigned)(tn_saturating_sub(bytes, SMALLEST_HOLE) / TN_WORD);
+    unsigned power = tn_log2(bytes), halves = 2 * (tn_min(power, HALVES_SHIFT) - EXACT_SHIFT);
+    unsigned rest = power < HALVES_SHIFT ? bytes >> (power - 1) & 1 : power - HALVES_SHIFT;
+    return (unsigned)tn_min(EXACT_CLASSES + halves + rest, TN_HOLE_CLASSES - 1);
+}
+
+static void set_classes_in_use(struct tn_space *space, uint64_t classes) {
+    tn_store_relaxed(&space->classes_in_use, classes);
 }
 
 size_t tn_space_largest_free(const struct tn_space *space) {
-    size_t largest = space->end - space->top;
-    if (space->classes_in_use)
-        for (struct tn_hole *hole = space->holes[tn_log2(space->classes_in_use)]; hole;
-             hole = hole->next)
-            largest = tn_max(largest, hole_bytes(hole));
+    size_t largest = space->end - tn_space_top(space);
+    if (!space->classes_in_use) return largest;
+    unsigned size_class = tn_log2(space->classes_in_use);
+    for (struct tn_hole *hole = space->holes[size_class]; hole;
+         hole = size_class < EXACT_CLASSES ? NULL : hole->next)
+        largest = tn_max(largest, hole_bytes(hole));
     return largest;
 }
 
@@ -69,7 +82,7 @@ static void add_hole(struct tn_space *space, struct tn_extent range) {
     tn_memory_unpoison(space->memory, range.start, range.start + sizeof *hole);
     hole->next = space->holes[size_class];
     space->holes[size_class] = hole;
-    space->classes_in_use |= tn_bit(size_class);
+    set_classes_in_use(space, space->classes_in_use | tn_bit(size_class));
     space->hole_bytes += bytes;
 }
 
@@ -80,7 +93,8 @@ static void split_hole(struct tn_space *space, struct tn_hole **link, size_t mos
     struct tn_hole *hole = *link;
     size_t bytes = hole_bytes(hole);
     *link = hole->next;
-    if (!space->holes[class_of(bytes)]) space->classes_in_use &= ~tn_bit(class_of(bytes));
+    if (!space->holes[class_of(bytes)])
+        set_classes_in_use(space, space->classes_in_use & ~tn_bit(class_of(bytes)));
     space->hole_bytes -= bytes;
     uintptr_t end = (uintptr_t)hole + bytes;
     *taken = (struct tn_extent){end - tn_min(bytes, most), end};
@@ -91,7 +105,7 @@ static void split_hole(struct tn_space *space, struct tn_hole **link, size_t mos
 /* The smallest class of which every hole has `bytes`. */
 static struct tn_hole **find_class(struct tn_space *space, size_t bytes) {
     unsigned first = bytes <= SMALLEST_HOLE ? 0 : class_of(bytes - 1) + 1;
-    uint64_t classes = space->classes_in_use >> first;
+    uint64_t classes = first < TN_HOLE_CLASSES ? space->classes_in_use >> first : 0;
     return classes ? &space->holes[first + (unsigned)__builtin_ctzll(classes)] : NULL;
 }
 
@@ -102,38 +116,89 @@ bool tn_space_take_hole(struct tn_space *space, size_t least, size_t most,
     return link;
 }
 
-static bool take_any_hole(struct tn_space *space, size_t least, size_t most,
+static bool take_any_hole(struct tn_space *space, size_t least, size_t most, size_t tries,
                           struct tn_extent *taken) {
     struct tn_hole **link = find_class(space, least);
     if (!link) link = &space->holes[class_of(least)];
-    while (*link && hole_bytes(*link) < least) link = &(*link)->next;
-    if (!*link) return false;
-    split_hole(space, link, most, taken);
-    return true;
+    for (; *link && tries; link = &(*link)->next, tries--) {
+        if (hole_bytes(*link) < least) continue;
+        split_hole(space, link, most, taken);
+        return true;
+    }
+    return false;
 }
 
-bool tn_space_take(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken) {
-    if (space->classes_in_use && tn_space_take_hole(space, least, most, taken)) return true;
-    size_t room = space->end - space->top;
-    if (room < least) return space->classes_in_use && take_any_hole(space, least, most, taken);
-    *taken = (struct tn_extent){space->top, space->top + tn_min(room, most)};
-    space->top = taken->end;
+/* The acquire of `end` pairs with tn_space_resize(), which has committed what lies below it. */
+static bool take_top(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken) {
+    uintptr_t top = tn_space_top(space);
+    do {
+        size_t room = tn_saturating_sub(tn_load_acquire(&space->end), top);
+        if (room < least) return false;
+        *taken = (struct tn_extent){top, top + tn_min(room, most)};
+    } while (!tn_cas_acq_rel(&space->top, &top, taken->end)); /* Note [bump] */
     tn_memory_unpoison(space->memory, taken->start, taken->end);
     return true;
 }
 
+bool tn_space_bump(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken) {
+    uint64_t useful_classes = tn_load_relaxed(&space->classes_in_use) >>
+                              class_of(tn_clamp(SMALLEST_USEFUL_BUFFER, least, most));
+    return !useful_classes && take_top(space, least, most, taken);
+}
+
+static bool take(struct tn_space *space, size_t least, size_t most, size_t tries,
+                 struct tn_extent *taken) {
+    return (space->classes_in_use && tn_space_take_hole(space, least, most, taken)) ||
+           take_top(space, least, most, taken) ||
+           (space->classes_in_use && take_any_hole(space, least, most, tries, taken));
+}
+
+bool tn_space_take(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken) {
+    return take(space, least, most, SIZE_MAX, taken);
+}
+
+bool tn_space_take_quickly(struct tn_space *space, size_t least, size_t most,
+                           struct tn_extent *taken) {
+    return take(space, least, most, QUICK_SEARCH_HOLES, taken);
+}
+
+static bool lower_top(struct tn_space *space, struct tn_extent range) {
+    TN_ASSERT(space->bottom <= range.start && range.start <= range.end &&
+              range.end <= tn_space_top(space));
+    /* Note [bump] */
+    return tn_space_top(space) == range.end && tn_cas_acq_rel(&space->top, &range.end, range.start);
+}
+
 void tn_space_give_back(struct tn_space *space, struct tn_extent range) {
-    TN_ASSERT(space->bottom <= range.start && range.start <= range.end && range.end <= space->top);
-    if (range.end == space->top) {
-        space->top = range.start;
-        return;
-    }
+    if (lower_top(space, range)) return;
     /* One offset entry cannot reach back further than the largest object. */
     while (range.start < range.end) {
         uintptr_t end = tn_min(range.end, range.start + TN_MAX_OBJECT_BYTES);
         add_hole(space, (struct tn_extent){range.start, end});
         tn_offsets_record(space->memory, range.start, end);
         range.start = end;
+    }
+}
+
+bool tn_space_take_shared(struct tn_space *space, tn_mutex *lock, size_t least, size_t most,
+                          struct tn_extent *taken) {
+    if (tn_space_bump(space, least, most, taken)) return true;
+    if (!tn_load_relaxed(&space->classes_in_use)) return take_top(space, least, most, taken);
+    tn_lock(lock);
+    bool is_taken = tn_space_take(space, least, most, taken);
+    tn_unlock(lock);
+    return is_taken;
+}
+
+void tn_space_give_back_shared(struct tn_space *space, tn_mutex *lock, struct tn_extent range) {
+    if (range.start == range.end || lower_top(space, range)) return;
+    if (space->reuses_holes && tn_extent_bytes(range) >= SMALLEST_HOLE_WORTH_A_LOCK) {
+        tn_lock(lock);
+        tn_space_give_back(space, range);
+        tn_unlock(lock);
+    } else {
+        tn_memory_fill(space->memory, range.start, range.end);
+        tn_offsets_record(space->memory, range.start, range.end);
     }
 }
 
@@ -150,7 +215,7 @@ void tn_space_discard_holes(const struct tn_space *space, size_t bytes) {
 
 void tn_space_forget_holes(struct tn_space *space) {
     if (space->classes_in_use) memset(space->holes, 0, sizeof space->holes);
-    space->classes_in_use = 0;
+    set_classes_in_use(space, 0);
     space->hole_bytes = 0;
 }
 

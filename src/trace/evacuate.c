@@ -200,6 +200,11 @@ size_t tn_evacuated_bytes(const struct tn_evacuator *e, enum tn_fate fate) {
     return bytes;
 }
 
+size_t tn_evacuated_bytes_of_age(const struct tn_evacuator *e, unsigned age) {
+    return e->bytes[TN_SURVIVED][age] + e->bytes[TN_PROMOTED][age] +
+           e->bytes[TN_PROMOTED_IN_PLACE][age];
+}
+
 static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) {
     memset(e->bytes, 0, sizeof e->bytes);
     e->scanned_cards = e->dirty_cards = 0;

@@ -117,5 +117,7 @@ void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *reco
 void tn_evacuation_release(struct tn_space *space);
 
 size_t tn_evacuated_bytes(const struct tn_evacuator *e, enum tn_fate fate);
+/* Of young objects, wherever they went. */
+size_t tn_evacuated_bytes_of_age(const struct tn_evacuator *e, unsigned age);
 
 #endif

@@ -40,10 +40,9 @@ static void reach(struct tn_verifier *v, tn_ref object) {
 /* ---- Fields ---- */
 
 static bool has_card(const struct tn_verifier *v, uintptr_t address) {
-    bool either_table =
-        v->gc->ops->remembers_slot; /* otherwise the spare one is the mod-union table */
+    const uint8_t *other = v->memory->other_cards;
     return tn_card_get(v->memory->cards, address) != TN_CARD_CLEAN ||
-           (either_table && tn_card_get(v->memory->spare_cards, address) != TN_CARD_CLEAN);
+           (other && tn_card_get(other, address) != TN_CARD_CLEAN);
 }
 
 /* Invariant [card], and the verifier's own for survivors. */

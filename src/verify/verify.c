@@ -89,7 +89,7 @@ static void reset_young_cards(void *verifier, struct tn_extent occupied,
         !(tn_attributes_at(v->memory, occupied.start) & TN_YOUNG))
         return;
     tn_cards_clear(v->memory->cards, occupied);
-    tn_cards_clear(v->memory->spare_cards, occupied);
+    if (v->memory->other_cards) tn_cards_clear(v->memory->other_cards, occupied);
     for (tn_ref object = occupied.start; object < occupied.end;
          object = tn_object_end(&v->memory->model, object))
         tn_verifier_each_slot(v, object, dirty_if_target_is_new);

@@ -83,7 +83,7 @@ static void promotion_sweeps_for_itself_while_the_sweeper_is_held(struct fixture
     r->objects = new_list(f, t, 20000);
     tn_collect(t, TN_COLLECT_YOUNG);
     assert_false(is_young(f, r->objects));
-    assert_true(generations(f)->unswept.start > generations(f)->old.bottom);
+    assert_true(tn_cms_of(f->heap->gc)->unswept.start > generations(f)->old.bottom);
     finish_cycle(f);
     assert_true(is_list(r->objects, 20000));
     assert_int_equal(stats_of(t).full_collections, fulls);

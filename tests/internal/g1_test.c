@@ -9,7 +9,7 @@
 static struct tn_g1 *g1_of(const struct fixture *f) { return tn_g1_of(f->heap->gc); }
 
 static size_t humongous_objects(const struct fixture *f) {
-    return g1_of(f)->counts[TN_REGION_HUMONGOUS];
+    return g1_of(f)->regions.counts[TN_REGION_HUMONGOUS];
 }
 
 /* A humongous vector of old nodes that lie thinly among 4 MB of garbage. */
@@ -40,7 +40,7 @@ static void move_nodes(struct fixture *f, vector *nodes, size_t from, size_t to)
 
 static void run_mixed_pauses(struct fixture *f) {
     uint64_t before = stats_of(f->t).mixed_collections;
-    while (g1_of(f)->mixed_pauses_due) tn_collect(f->t, TN_COLLECT_YOUNG);
+    while (g1_of(f)->candidates.are_due) tn_collect(f->t, TN_COLLECT_YOUNG);
     assert_true(stats_of(f->t).mixed_collections > before);
 }
 
@@ -94,8 +94,8 @@ static void a_region_whose_set_is_incomplete_is_not_evacuated(struct fixture *f)
     tn_fault_arm(&f->heap->probes, TN_FAULT_MALLOC, (struct tn_fault_plan){1, true});
     finish_cycle(f);
     assert_true(tn_fault_fired(&f->heap->probes, TN_FAULT_MALLOC));
-    assert_true(g1_of(f)->mixed_pauses_due);
-    while (g1_of(f)->mixed_pauses_due) tn_collect(t, TN_COLLECT_YOUNG);
+    assert_true(g1_of(f)->candidates.are_due);
+    while (g1_of(f)->candidates.are_due) tn_collect(t, TN_COLLECT_YOUNG);
     assert_ptr_equal(r->nodes->items[KEPT / 2], middle);
     assert_nodes_at(r->nodes, 0);
 }
@@ -104,7 +104,7 @@ static void a_region_whose_set_is_incomplete_is_not_evacuated(struct fixture *f)
 
 static void swap_tables_and_hold(struct fixture *f) {
     tn_breakpoint_set(&f->heap->probes, TN_AT_REFINEMENT);
-    assert_true(tn_service_signal(&g1_of(f)->refinement));
+    assert_true(tn_service_signal(&g1_of(f)->refinement.thread));
     await_hold(f);
 }
 
@@ -159,7 +159,7 @@ static void store_and_allocate(struct fixture *f, tn_thread *t, size_t index, vo
         REQUIRE(i < 100 || is_list(*slot, 3));
         if (humongous) TN_SET(t, humongous, items[69999], old);
         tn_store(t, old, slot, new_list(f, t, 3));
-        tn_service_signal(&g1_of(f)->refinement);
+        tn_service_signal(&g1_of(f)->refinement.thread);
         if (i % 100 == 99) tn_collect(t, TN_COLLECT_YOUNG);
     }
 }

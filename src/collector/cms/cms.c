@@ -1,6 +1,8 @@
 /* CMS's young pauses and allocation, and what it does when a cycle is too late. */
 #include "collector/cms/cms.h"
 
+#include <stdlib.h>
+
 static void start_cycle_if_wanted(void *argument) {
     struct tn_cms *cms = argument;
     if (tn_cms_wants_cycle(cms) && tn_cycle_is_ready(&cms->cycle))
@@ -18,11 +20,12 @@ static void serve(void *argument) {
 static bool init(struct tn_collector *gc) {
     struct tn_cms *cms = tn_cms_of(gc);
     const struct tn_flags *flags = gc->flags;
-    if (!tn_serial_init(gc)) return false;
+    if (!tn_ratio_init(gc)) return false;
     gc->memory.young_offsets = true; /* for rescanning eden in chunks */
-    cms->generations.old_hooks = &tn_cms_old_hooks;
-    if (!flags->modes.paces_marking)
-        cms->generations.threshold_percent = (size_t)tn_cms_initiating_percent(flags);
+    cms->stashes = tn_calloc(gc->probes, gc->workers.size, sizeof *cms->stashes);
+    if (!cms->stashes) return false;
+    cms->mod_union = tn_memory_second_cards(&gc->memory);
+    cms->generations.old_ops = &tn_cms_old_ops;
     cms->generations.promoted_weight = 0.5;
     cms->cycle.unloads = flags->ClassUnloading && flags->CMSClassUnloadingEnabled;
     cms->pacing.duty_cycle = (unsigned)flags->CMSIncrementalDutyCycle;
@@ -30,6 +33,8 @@ static bool init(struct tn_collector *gc) {
         flags->modes.polls_occupancy ? tn_min((size_t)flags->CMSWaitDuration, UINT32_MAX) : 0;
     return tn_cycle_init(&cms->cycle, gc, serve, period_ms * TN_NS_PER_MS);
 }
+
+static void destroy(struct tn_collector *gc) { free(tn_cms_of(gc)->stashes); }
 
 static void after_fork(struct tn_collector *gc) {
     tn_generations_reset_locks(gc);
@@ -84,10 +89,11 @@ static void collect_full(struct tn_collector *gc, enum tn_cause cause, bool clea
 
 /* ---- Young pauses ---- */
 
+/* What is not swept yet gets the benefit of the doubt. */
 static bool old_can_hold(struct tn_generations *g, size_t bytes) {
-    while (g->old_hooks->sweep_more(g)) continue;
-    return bytes <=
-           tn_max(tn_space_largest_free(&g->old), g->old.bottom + tn_largest_old(g) - g->old.top);
+    return g->old.unswept_bytes >= bytes ||
+           bytes <= tn_max(tn_space_largest_free(&g->old),
+                           g->old.bottom + tn_largest_old(g) - g->old.top);
 }
 
 /* `bytes` is the size of the object that is waiting, or 0. */
@@ -103,18 +109,22 @@ static void young_pause(struct tn_cms *cms, enum tn_cause cause, size_t bytes) {
     tn_pause_end(&g->gc, &pause);
 }
 
+static void watch_occupancy(struct tn_cms *cms) {
+    if (cms->generations.gc.flags->modes.polls_occupancy) tn_service_start(&cms->cycle.thread);
+}
+
 /* Eden is empty now, so this is when an initial mark is shortest. */
 static void look_after_young_pause(struct tn_cms *cms, enum tn_cause cause) {
-    if (tn_cycle_is_active(&cms->cycle))
+    struct tn_generations *g = &cms->generations;
+    if (tn_cycle_is_active(&cms->cycle)) {
         tn_service_signal(&cms->cycle.thread);
-    else if (tn_cms_wants_cycle(cms)) {
-        if (tn_cycle_is_ready(&cms->cycle))
-            tn_cms_initial_mark(&cms->generations.gc,
-                                cause == TN_CAUSE_PERIODIC ? cause : TN_CAUSE_CMS_INITIAL_MARK);
-        else if (!cms->cycle.closed)
-            tn_collect_old_if_due(&cms->generations, cause);
-    } else if (tn_space_used(&cms->generations.old) && cms->cycle.thread.period_ns)
-        tn_service_start(&cms->cycle.thread); /* to watch the occupancy */
+    } else if (!tn_cms_wants_cycle(cms)) {
+        if (tn_space_used(&g->old)) watch_occupancy(cms);
+    } else if (tn_cycle_is_ready(&cms->cycle)) {
+        tn_cms_initial_mark(&g->gc, cause == TN_CAUSE_PERIODIC ? cause : TN_CAUSE_CMS_INITIAL_MARK);
+    } else if (!cms->cycle.closed) {
+        tn_collect_old_if_due(g, cause); /* there is no thread for a cycle */
+    }
 }
 
 static void collect_young(struct tn_collector *gc, enum tn_cause cause) {
@@ -138,11 +148,10 @@ static bool allocate(struct tn_collector *gc, struct tn_request *request) {
     struct tn_cms *cms = tn_cms_of(gc);
     struct tn_generations *g = &cms->generations;
     if (tn_is_born_old(g, request->bytes)) {
-        if (cms->cycle.thread.period_ns)
-            tn_service_start(&cms->cycle.thread); /* to watch the occupancy */
+        watch_occupancy(cms);
         return tn_allocate_in_old(g, request, true);
     }
-    if (!tn_allocate_in_eden(g, request)) return false;
+    if (!tn_allocate_young(g, request)) return false;
     size_t due_bytes = tn_load_relaxed(&cms->remark_at_eden_bytes);
     if (due_bytes && request->result.end - g->eden.bottom >= due_bytes &&
         tn_cas_relaxed(&cms->remark_at_eden_bytes, &due_bytes, 0))
@@ -153,8 +162,9 @@ static bool allocate(struct tn_collector *gc, struct tn_request *request) {
 const struct tn_collector_ops tn_cms_ops = {
     .name = "cms",
     .state_bytes = sizeof(struct tn_cms),
-    .geometry = tn_serial_geometry,
+    .geometry = tn_ratio_geometry,
     .init = init,
+    .destroy = destroy,
     .allocate = allocate,
     .collect_and_allocate = collect_and_allocate,
     .collect_young = collect_young,

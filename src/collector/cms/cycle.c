@@ -23,8 +23,7 @@ static bool claim_chunk(const struct tn_space *space, size_t *claim, struct tn_e
     return chunk->start < space->top;
 }
 
-static void rescan_mod_union(struct tn_mark_worker *w, struct tn_extent range) {
-    uint8_t *mod_union = w->memory.spare_cards;
+static void rescan_mod_union(uint8_t *mod_union, struct tn_mark_worker *w, struct tn_extent range) {
     for (struct tn_extent run = {0, range.start}; tn_cards_next_run(mod_union, &run, range.end);) {
         tn_cards_clear(mod_union, run);
         tn_mark_from_cards(w, run);
@@ -42,8 +41,8 @@ static void mark_from_roots(void *context, struct tn_mark_worker *w) {
         while (claim_chunk(young[i], &rescan->chunk_claims[i], &chunk))
             tn_mark_from_young(w, chunk, true);
     while (rescan->scans_cards && claim_chunk(&g->old, &rescan->chunk_claims[3], &chunk)) {
-        tn_cards_preclean(w->memory.cards, w->memory.spare_cards, chunk);
-        rescan_mod_union(w, chunk);
+        tn_cards_preclean(w->memory.cards, rescan->cms->mod_union, chunk);
+        rescan_mod_union(rescan->cms->mod_union, w, chunk);
     }
 }
 
@@ -59,7 +58,7 @@ void tn_cms_initial_mark(struct tn_collector *gc, enum tn_cause cause) {
     cms->born_marked_bytes = 0;
     cms->pacing.has_filled_since_cycle = false;
     cms->pacing.cycle_start_ns = cms->pacing.working_since_ns = pause.span.start_ns;
-    g->fills_mod_union = true;
+    cms->is_marking = true;
     tn_marker_use(marker, &gc->workers,
                   gc->flags->CMSParallelInitialMarkEnabled ? gc->workers.size : 1, NULL);
     tn_marker_seed(
@@ -85,8 +84,7 @@ static void remark(struct tn_collector *gc, struct tn_pause_record *pause) {
     record->marking.end_ns = tn_now_ns(gc);
     tn_finish_marking(gc, marker, cms->cycle.unloads, &record->references, &record->unloading);
     tn_cms_begin_sweep(cms);
-    tn_sizing_note_cycle(
-        gc, pause, tn_space_used(&cms->generations.old) - cms->generations.unswept_free_bytes);
+    tn_sizing_note_cycle(gc, pause, tn_space_used(&cms->generations.old));
 }
 
 /* ---- The concurrent phases. Each returns false if the cycle was aborted. ---- */
@@ -128,11 +126,11 @@ static bool each_old_chunk(struct tn_cms *cms, size_t (*step)(struct tn_cms *, s
 
 static size_t preclean_chunk(struct tn_cms *cms, struct tn_extent chunk) {
     const struct tn_memory *memory = &cms->generations.gc.memory;
-    return tn_cards_preclean(memory->cards, memory->spare_cards, chunk);
+    return tn_cards_preclean(memory->cards, cms->mod_union, chunk);
 }
 
 static size_t rescan_chunk(struct tn_cms *cms, struct tn_extent chunk) {
-    rescan_mod_union(&cms->cycle.marker.workers[0], chunk);
+    rescan_mod_union(cms->mod_union, &cms->cycle.marker.workers[0], chunk);
     return 0;
 }
 
@@ -208,12 +206,12 @@ static bool reset(struct tn_cms *cms) {
     tn_phase_begin(cycle, TN_PHASE_RESET);
     cycle->phase.ends_cycle = true;
     tn_cycle_reach(cycle, TN_AT_CLEANUP);
-    for (uintptr_t start = g->old.bottom; tn_cycle_yield(cycle) && start < g->unswept.end;
+    for (uintptr_t start = g->old.bottom; tn_cycle_yield(cycle) && start < cms->unswept.end;
          start += RESET_STEP_BYTES)
-        tn_marks_clear(&g->gc.memory, start, tn_min(start + RESET_STEP_BYTES, g->unswept.end));
+        tn_marks_clear(&g->gc.memory, start, tn_min(start + RESET_STEP_BYTES, cms->unswept.end));
     if (!cycle->aborted) {
         tn_lock(&g->old_lock);
-        g->unswept = (struct tn_extent){0};
+        cms->unswept = (struct tn_extent){0};
         if (g->gc.flags->modes.follows_live_data) {
             tn_follow_old_size(g);
             tn_cms_return_holes(cms);
@@ -233,11 +231,12 @@ void tn_cms_run_cycle(struct tn_cms *cms) {
 }
 
 void tn_cms_abort_cycle(struct tn_collector *gc) {
-    struct tn_generations *g = tn_generations_of(gc);
+    struct tn_cms *cms = tn_cms_of(gc);
+    struct tn_generations *g = &cms->generations;
     if (!tn_cycle_abort(gc->cycle)) return;
-    while (g->old_hooks->sweep_more(g)) continue;
-    g->fills_mod_union = false;
-    g->unswept = (struct tn_extent){0};
+    while (tn_cms_sweep_step(cms)) continue;
+    cms->is_marking = false;
+    cms->unswept = (struct tn_extent){0};
     tn_marks_clear(&gc->memory, g->old.bottom, g->old.end);
-    tn_cards_clear(gc->memory.spare_cards, (struct tn_extent){g->old.bottom, g->old.end});
+    tn_cards_clear(cms->mod_union, (struct tn_extent){g->old.bottom, g->old.end});
 }

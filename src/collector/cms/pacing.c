@@ -8,7 +8,7 @@
 /* Until the promotion guarantee would fail. The caller has the old lock or a safepoint. */
 static double ns_until_full(const struct tn_cms *cms) {
     const struct tn_generations *g = &cms->generations;
-    size_t room = tn_saturating_sub(tn_old_free(g), tn_padded_promotion(g));
+    size_t room = tn_saturating_sub(tn_space_free(&g->old), tn_padded_promotion(g));
     return SAFETY * (double)room / tn_fmax(cms->pacing.fill_bytes_per_ns.mean, 1e-12);
 }
 

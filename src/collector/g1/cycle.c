@@ -1,4 +1,18 @@
-/* The phases of a G1 cycle. */
+/* G1's cycle, which finds the dead old objects while the program runs.
+ *
+ *   initial mark    in a young pause: makes the roots' targets gray, and turns the barrier on
+ *   root regions    beside the program: does the same for that pause's survivors
+ *   mark            beside the program: blackens until nothing is gray
+ *   remark          a pause: finishes what the barrier has reported, and clears weak references
+ *   rebuild         beside the program: see rebuild.c
+ *   cleanup         a pause: frees the regions with nothing alive, and schedules mixed pauses
+ *
+ * Invariant [snapshot]: the cycle marks all that was reachable when it began. Old objects that
+ * existed then lie below their region's mark limit, and all others count as marked. The survivors
+ * of the first pause are scanned as roots before they can move, and the barrier reports each
+ * reference that is overwritten, so no path of the snapshot is cut unseen. What is unreachable
+ * stays so, and thus all that is reachable at the end is marked. Kept here and by
+ * tn_barrier_before(). Checked by VerifyDuringGC. */
 #include "collector/g1/g1.h"
 
 /* At the end of a young pause, when survivor regions and pinned objects are all that is young. */
@@ -6,37 +20,63 @@ void tn_g1_initial_mark(struct tn_g1 *g1, struct tn_pause_record *pause) {
     struct tn_collector *gc = &g1->gc;
     struct tn_marker *marker = &g1->cycle.marker;
     const struct tn_model *model = &gc->memory.model;
-    TN_EACH_REGION (region, g1) {
+    TN_CHECK_STOPPED(&gc->world);
+    g1->marking.root_regions.count = g1->marking.root_claim = 0;
+    TN_EACH_REGION (region, &g1->regions) {
         bool is_old = region->state == TN_REGION_OLD || region->state == TN_REGION_HUMONGOUS;
-        *tn_mark_limit(g1, region) = is_old ? tn_region_occupied(g1, region).end : 0;
+        *tn_mark_limit(&g1->regions, region) = is_old ? tn_region_occupied(region).end : 0;
         region->scrubbed_top = region->space.bottom;
-        if (region->state == TN_REGION_SURVIVOR) tn_region_list_add(&g1->root_regions, region);
+        if (region->state == TN_REGION_SURVIVOR)
+            tn_region_list_add(&g1->marking.root_regions, region);
     }
     gc->world.marking = true;
     tn_cycle_begin(&g1->cycle, gc->counts.next_id++, pause->cause,
                    (struct tn_mark_scope){.extent = {model->start, model->start + model->bytes},
-                                          .limits = g1->mark_limits -
+                                          .limits = g1->regions.mark_limits -
                                                     (model->start >> gc->memory.granule_shift)});
     tn_marker_use(marker, &gc->workers, pause->evacuation.worker_count, NULL);
     tn_seed_from_roots(gc, marker, g1->cycle.unloads);
     /* The program is about to allocate in these, so they cannot wait. */
-    for (size_t i = 0; i < g1->islands.count; i++)
-        tn_mark_from_young(&marker->workers[0], tn_space_occupied(&g1->islands.regions[i]->space),
-                           false);
+    for (size_t i = 0; i < g1->eden.islands.count; i++)
+        tn_mark_from_young(&marker->workers[0],
+                           tn_space_occupied(&g1->eden.islands.regions[i]->space), false);
 }
 
-bool tn_g1_scan_root_region(struct tn_g1 *g1) {
-    if (!g1->root_regions.count) return false;
-    const struct tn_region *region = g1->root_regions.regions[--g1->root_regions.count];
-    tn_mark_from_young(&g1->cycle.marker.workers[0], tn_space_occupied(&region->space), false);
+/* A region is claimed and scanned with no yield between, so a pause finds it done or untouched. */
+static bool scan_root_region(struct tn_g1 *g1, struct tn_mark_worker *worker) {
+    size_t index = tn_fetch_add(&g1->marking.root_claim, 1);
+    if (index >= g1->marking.root_regions.count) return false;
+    tn_mark_from_young(worker, tn_space_occupied(&g1->marking.root_regions.regions[index]->space),
+                       false);
     return true;
 }
 
+static void scan_root_regions_in_pause(void *context, struct tn_mark_worker *worker) {
+    while (scan_root_region(context, worker)) continue;
+}
+
+void tn_g1_finish_root_regions(struct tn_g1 *g1) {
+    struct tn_workers *pool = &g1->gc.workers;
+    size_t left = tn_saturating_sub(g1->marking.root_regions.count, g1->marking.root_claim);
+    if (!left) return;
+    tn_marker_use(&g1->cycle.marker, pool, (unsigned)tn_min(left, pool->size), NULL);
+    tn_marker_seed(&g1->cycle.marker, scan_root_regions_in_pause, g1);
+}
+
+static void scan_root_regions_and_yield(void *context, unsigned job) {
+    struct tn_g1 *g1 = context;
+    while (tn_cycle_yield(&g1->cycle) && scan_root_region(g1, &g1->cycle.marker.workers[job]))
+        continue;
+}
+
 static bool scan_root_regions(struct tn_g1 *g1) {
-    tn_phase_begin(&g1->cycle, TN_PHASE_ROOT_REGION_SCAN);
-    tn_cycle_reach(&g1->cycle, TN_AT_ROOT_REGION_SCAN);
-    while (tn_cycle_yield(&g1->cycle) && tn_g1_scan_root_region(g1)) continue;
-    return tn_phase_end(&g1->cycle);
+    struct tn_cycle *cycle = &g1->cycle;
+    tn_phase_begin(cycle, TN_PHASE_ROOT_REGION_SCAN);
+    tn_cycle_reach(cycle, TN_AT_ROOT_REGION_SCAN);
+    size_t jobs = tn_clamp(g1->marking.root_regions.count, 1, cycle->workers.size);
+    tn_run_beside_program(&g1->gc, &cycle->workers, "scan root regions", (unsigned)jobs,
+                          scan_root_regions_and_yield, g1);
+    return tn_phase_end(cycle);
 }
 
 /* The handshake collects what the threads' buffers hold, which may hide any amount of work. */
@@ -61,8 +101,8 @@ static void remark(struct tn_collector *gc, struct tn_pause_record *pause) {
     record->marking.end_ns = tn_now_ns(gc);
     tn_finish_marking(gc, marker, g1->cycle.unloads, &record->references, &record->unloading);
     gc->world.marking = false;
-    g1->scrubbing = true;
-    g1->regions_at_remark = tn_committed_regions(g1);
+    g1->marking.is_scrubbing = true;
+    g1->marking.regions_at_remark = tn_committed_regions(&g1->regions);
 }
 
 static bool rebuild(struct tn_g1 *g1) {
@@ -73,18 +113,16 @@ static bool rebuild(struct tn_g1 *g1) {
 
 static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
     struct tn_g1 *g1 = tn_g1_of(gc);
-    TN_EACH_REGION (region, g1) {
-        if (*tn_mark_limit(g1, region) && !region->live_bytes)
-            tn_region_release(g1, region, TN_REGION_DEAD);
-        *tn_mark_limit(g1, region) = 0;
+    TN_EACH_REGION (region, &g1->regions) {
+        if (*tn_mark_limit(&g1->regions, region) && !region->live_bytes)
+            tn_region_release(&g1->regions, region, TN_REGION_DEAD);
+        *tn_mark_limit(&g1->regions, region) = 0;
     }
-    g1->scrubbing = false;
-    g1->has_dead_regions = g1->counts[TN_REGION_DEAD];
+    g1->marking.is_scrubbing = false;
+    g1->marking.has_dead_regions = g1->regions.counts[TN_REGION_DEAD];
     tn_metaspace_purge(&gc->metaspace);
-    tn_g1_rank_candidates(g1);
-    g1->mixed_pauses_due = g1->candidates.count;
-    g1->young_pause_first = g1->mixed_pauses_due && g1->gc.flags->modes.spreads_mixed_pauses;
-    tn_sizing_note_cycle(gc, pause, g1->old_bytes);
+    tn_g1_schedule_mixed_pauses(g1);
+    tn_sizing_note_cycle(gc, pause, g1->regions.old_bytes);
     if (g1->cycle.cause == TN_CAUSE_G1_PERIODIC) tn_g1_give_back_memory(g1);
     tn_g1_plan_next_pause(g1);
 }
@@ -92,9 +130,9 @@ static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
 static void free_dead_regions(struct tn_g1 *g1) {
     tn_phase_begin(&g1->cycle, TN_PHASE_CLEANUP);
     g1->cycle.phase.ends_cycle = true;
-    tn_lock(&g1->lock);
-    tn_regions_free_dead(g1);
-    tn_unlock(&g1->lock);
+    tn_lock(&g1->regions.lock);
+    tn_regions_free_dead(&g1->regions);
+    tn_unlock(&g1->regions.lock);
     tn_phase_end(&g1->cycle);
 }
 
@@ -104,7 +142,8 @@ void tn_g1_run_cycle(struct tn_g1 *g1) {
         tn_cycle_reach(cycle, TN_AT_REMARK) &&
         tn_cycle_pause(cycle, TN_EVENT_REMARK, TN_CAUSE_NONE, remark) && rebuild(g1) &&
         tn_cycle_reach(cycle, TN_AT_CLEANUP) &&
-        tn_cycle_pause(cycle, TN_EVENT_CLEANUP, TN_CAUSE_NONE, cleanup) && g1->has_dead_regions)
+        tn_cycle_pause(cycle, TN_EVENT_CLEANUP, TN_CAUSE_NONE, cleanup) &&
+        g1->marking.has_dead_regions)
         free_dead_regions(g1);
     tn_cycle_end(cycle);
 }
@@ -112,13 +151,13 @@ void tn_g1_run_cycle(struct tn_g1 *g1) {
 void tn_g1_abort_cycle(struct tn_collector *gc) {
     struct tn_g1 *g1 = tn_g1_of(gc);
     if (!tn_cycle_abort(&g1->cycle)) return;
-    g1->root_regions.count = 0;
+    g1->marking.root_regions.count = 0;
     tn_g1_drop_candidates(g1);
-    if (g1->scrubbing) tn_g1_finish_scrubbing(g1);
-    g1->scrubbing = false;
-    TN_EACH_REGION (region, g1) {
-        tn_marks_clear(&gc->memory, region->space.bottom, *tn_mark_limit(g1, region));
-        *tn_mark_limit(g1, region) = 0;
+    if (g1->marking.is_scrubbing) tn_g1_finish_scrubbing(g1);
+    g1->marking.is_scrubbing = false;
+    TN_EACH_REGION (region, &g1->regions) {
+        tn_marks_clear(&gc->memory, region->space.bottom, *tn_mark_limit(&g1->regions, region));
+        *tn_mark_limit(&g1->regions, region) = 0;
     }
-    tn_regions_free_dead(g1);
+    tn_regions_free_dead(&g1->regions);
 }

@@ -3,10 +3,9 @@
 #include "collector/g1/g1.h"
 
 static void free_dead_humongous(struct tn_g1 *g1) {
-    TN_EACH_REGION (region, g1) {
-        if (region->state == TN_REGION_HUMONGOUS &&
-            !tn_is_marked(&g1->gc.memory, region->humongous))
-            tn_region_release(g1, region, TN_REGION_FREE);
+    TN_EACH_REGION_IN(TN_REGION_HUMONGOUS, region, &g1->regions) {
+        if (!tn_is_marked(&g1->gc.memory, region->humongous))
+            tn_region_release(&g1->regions, region, TN_REGION_FREE);
     }
 }
 
@@ -14,24 +13,31 @@ static struct tn_area area_of(const struct tn_g1 *g1, struct tn_region *region) 
     struct tn_area area = tn_area_of(&region->space);
     if (region->state == TN_REGION_HUMONGOUS) {
         area.stays = true;
-        area.top = tn_region_occupied(g1, region).end;
-        area.end = tn_align_up(area.top, g1->region_bytes);
+        area.top = tn_region_occupied(region).end;
+        area.end = tn_align_up(area.top, g1->regions.bytes);
     }
     return area;
 }
 
-/* For FullGCALot the free regions come first, so that every object moves. */
+/* No more free regions can be filled than there are used ones, and the others cost nothing; but the
+ * compactor needs an area even in an empty heap. For
+ * FullGCALot the free regions come first, so that every object moves. */
 static void add_areas(struct tn_g1 *g1) {
+    const struct tn_regions *regions = &g1->regions;
     struct tn_compactor *compactor = &g1->gc.compactor;
-    bool free_first = g1->gc.flags->FullGCALot;
-    TN_EACH_REGION (region, g1) {
-        if (free_first && region->state == TN_REGION_FREE)
-            tn_compactor_add(compactor, area_of(g1, region));
+    size_t free_wanted = 1 + regions->counts[TN_REGION_EDEN] + regions->counts[TN_REGION_SURVIVOR] +
+                         regions->counts[TN_REGION_OLD];
+    if (g1->gc.flags->FullGCALot) {
+        TN_EACH_REGION_IN(TN_REGION_FREE, region, regions)
+        tn_compactor_add(compactor, area_of(g1, region));
+        free_wanted = 0;
     }
-    TN_EACH_REGION (region, g1) {
-        if (region->state != TN_REGION_UNCOMMITTED && region->state != TN_REGION_CONTINUATION &&
-            !(free_first && region->state == TN_REGION_FREE))
-            tn_compactor_add(compactor, area_of(g1, region));
+    TN_EACH_REGION (region, regions) {
+        if (region->state == TN_REGION_UNCOMMITTED || region->state == TN_REGION_CONTINUATION)
+            continue;
+        if (region->state == TN_REGION_FREE && !free_wanted) continue;
+        free_wanted -= region->state == TN_REGION_FREE;
+        tn_compactor_add(compactor, area_of(g1, region));
     }
 }
 
@@ -39,15 +45,15 @@ static void add_areas(struct tn_g1 *g1) {
  * heap allows: regions are filled from its end on, wrapping round at the top of the heap. ---- */
 
 static bool is_pinned(const struct tn_g1 *g1, const struct tn_region *region) {
-    if (region->humongous) region = tn_region_at(g1, region->humongous);
+    if (region->humongous) region = tn_region_at(&g1->regions, region->humongous);
     return tn_compactor_has_pinned(&g1->gc.compactor,
                                    (struct tn_extent){region->space.bottom, region->space.end});
 }
 
 static size_t end_of_longest_unpinned_run(const struct tn_g1 *g1) {
     size_t end = 0;
-    for (size_t i = 0, run = 0, longest = 0; i < g1->region_limit; i++) {
-        run = is_pinned(g1, &g1->regions[i]) ? 0 : run + 1;
+    for (size_t i = 0, run = 0, longest = 0; i < g1->regions.limit; i++) {
+        run = is_pinned(g1, &g1->regions.all[i]) ? 0 : run + 1;
         if (run < longest) continue;
         longest = run;
         end = i + 1;
@@ -56,15 +62,15 @@ static size_t end_of_longest_unpinned_run(const struct tn_g1 *g1) {
 }
 
 static struct tn_region *region_after(const struct tn_g1 *g1, size_t first, size_t steps) {
-    return &g1->regions[(first + steps) % g1->region_limit];
+    return &g1->regions.all[(first + steps) % g1->regions.limit];
 }
 
 /* The first run that is free or the object's own: at the latest, where it is. */
 static struct tn_region *new_place(const struct tn_g1 *g1, size_t first, struct tn_area object) {
-    size_t count = (object.end - object.start) / g1->region_bytes;
+    size_t count = (object.end - object.start) / g1->regions.bytes;
     for (size_t steps = 0, run = 0;; steps++) {
         struct tn_region *region = region_after(g1, first, steps);
-        if (region == g1->regions) run = 0;
+        if (region == g1->regions.all) run = 0;
         run = region->state == TN_REGION_FREE || region->humongous == object.start ? run + 1 : 0;
         if (run == count) return region + 1 - count;
     }
@@ -74,18 +80,18 @@ static struct tn_region *new_place(const struct tn_g1 *g1, size_t first, struct 
 static void add_areas_to_defragment(struct tn_g1 *g1) {
     struct tn_compactor *compactor = &g1->gc.compactor;
     size_t first = end_of_longest_unpinned_run(g1);
-    for (size_t steps = 0; steps < g1->region_limit; steps++) {
+    for (size_t steps = 0; steps < g1->regions.limit; steps++) {
         struct tn_region *region = region_after(g1, first, steps);
         if (region->state != TN_REGION_HUMONGOUS) continue;
         struct tn_area area = area_of(g1, region);
         struct tn_region *place = is_pinned(g1, region) ? region : new_place(g1, first, area);
         if (place != region) {
             area.whole_to = place->space.bottom;
-            tn_regions_move_humongous(g1, region, place);
+            tn_regions_move_humongous(&g1->regions, region, place);
         }
         tn_compactor_add(compactor, area);
     }
-    for (size_t steps = 0; steps < g1->region_limit; steps++) {
+    for (size_t steps = 0; steps < g1->regions.limit; steps++) {
         struct tn_region *region = region_after(g1, first, steps);
         if (region->state != TN_REGION_UNCOMMITTED && !region->humongous)
             tn_compactor_add(compactor, area_of(g1, region));
@@ -95,7 +101,7 @@ static void add_areas_to_defragment(struct tn_g1 *g1) {
 /* ---- The collection ---- */
 
 static void forget_remembered_sets(struct tn_g1 *g1) {
-    TN_EACH_REGION (region, g1) {
+    TN_EACH_REGION (region, &g1->regions) {
         tn_key_set_clear(&region->remembered_cards);
         tn_key_set_clear(&region->code_roots);
     }
@@ -105,26 +111,26 @@ static void forget_remembered_sets(struct tn_g1 *g1) {
  * region, nothing could be allocated otherwise. */
 static void give_new_states(struct tn_g1 *g1) {
     const struct tn_compactor *compactor = &g1->gc.compactor;
-    g1->eden = g1->destinations[TN_TO_SURVIVOR] = g1->destinations[TN_TO_OLD] = NULL;
-    g1->islands.count = 0;
+    tn_g1_close_eden(g1);
+    g1->evacuation.destinations[TN_TO_OLD] = NULL;
     for (const struct tn_area *area = compactor->areas;
          area < compactor->areas + compactor->area_count; area++) {
-        struct tn_region *region = tn_region_at(g1, area->start);
+        struct tn_region *region = tn_region_at(&g1->regions, area->start);
         if (area->stays) continue;
         if (!area->planned_bytes) {
-            tn_region_become(g1, region, TN_REGION_FREE);
-        } else if (area->has_pinned && area->planned_bytes < g1->region_bytes / 4 * 3) {
-            tn_region_become(g1, region, TN_REGION_EDEN);
-            tn_region_list_add(&g1->islands, region);
+            tn_region_become(&g1->regions, region, TN_REGION_FREE);
+        } else if (area->has_pinned && tn_g1_is_worth_reusing(g1, area->planned_bytes)) {
+            tn_g1_reuse_as_eden(g1, region);
         } else {
-            tn_region_become(g1, region, TN_REGION_OLD);
-            g1->destinations[TN_TO_OLD] = region;
+            tn_region_become(&g1->regions, region, TN_REGION_OLD);
+            g1->evacuation.destinations[TN_TO_OLD] = region;
         }
     }
 }
 
 static void collect(struct tn_g1 *g1, enum tn_cause cause, bool clears_soft, bool defragments) {
     struct tn_collector *gc = &g1->gc;
+    TN_CHECK_STOPPED(&gc->world);
     struct tn_pause_record pause;
     tn_pause_begin(gc, &pause, TN_EVENT_FULL, cause);
     pause.full.span.start_ns = tn_now_ns(gc);
@@ -135,7 +141,7 @@ static void collect(struct tn_g1 *g1, enum tn_cause cause, bool clears_soft, boo
     free_dead_humongous(g1);
     forget_remembered_sets(g1);
     if (defragments) {
-        tn_regions_resize(g1, g1->max_regions);
+        tn_regions_grow(&g1->regions, g1->regions.max_count);
         add_areas_to_defragment(g1);
     } else {
         add_areas(g1);
@@ -144,7 +150,7 @@ static void collect(struct tn_g1 *g1, enum tn_cause cause, bool clears_soft, boo
     give_new_states(g1);
     tn_full_move(gc, &pause);
     tn_roots_settle(&gc->roots, true, tn_g1_remember_code, gc);
-    tn_regions_settle(g1);
+    tn_regions_settle(&g1->regions);
     tn_measure_usage(gc, &pause.full.after);
     pause.full.span.end_ns = tn_now_ns(gc);
 

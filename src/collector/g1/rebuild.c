@@ -3,7 +3,12 @@
  * sets. A dead object must go before the regions that it refers into, and before its type.
  *
  * The scan finds the references that exist when a region becomes TN_REMEMBERED. Any stored later,
- * or not yet visible to it, has a dirty card, which refinement or a pause adds to the set. */
+ * or not yet visible to it, has a dirty card, which refinement or a pause adds to the set.
+ *
+ * Refinement may clean a card without yet seeing that its target is remembered. But it does so
+ * after its handshake has made the store visible; and its jobs and the scan's, which start after
+ * the regions are remembered, all join the world under its lock. So whichever joins second sees
+ * what the other has done: refinement the attribute, or the scan the store. */
 #include "collector/g1/g1.h"
 #include "space/offsets.h"
 
@@ -11,47 +16,42 @@
 
 bool tn_g1_is_dead(struct tn_collector *gc, tn_ref object) {
     struct tn_g1 *g1 = tn_g1_of(gc);
-    const struct tn_region *region = tn_region_at(g1, object);
-    return g1->scrubbing && object >= region->scrubbed_top && object < *tn_mark_limit(g1, region) &&
-           !tn_is_marked(&gc->memory, object);
+    const struct tn_region *region = tn_region_at(&g1->regions, object);
+    return g1->marking.is_scrubbing && object >= region->scrubbed_top &&
+           object < *tn_mark_limit(&g1->regions, region) && !tn_is_marked(&gc->memory, object);
 }
 
 /* A region with a mark limit is old or humongous, and stays so but for what pauses do. */
 static void count_live_bytes(struct tn_g1 *g1, struct tn_region *region) {
     const struct tn_memory *memory = &g1->gc.memory;
-    uintptr_t limit = *tn_mark_limit(g1, region), bottom = region->space.bottom;
+    uintptr_t limit = *tn_mark_limit(&g1->regions, region), bottom = region->space.bottom;
     if (region->humongous) {
         region->live_bytes = tn_is_marked(memory, bottom) ? limit - bottom : 0;
         return;
     }
     region->live_bytes = tn_marked_bytes(memory, bottom, limit) + (region->space.top - limit);
-    if (region == g1->destinations[TN_TO_OLD]) {
-        if (!region->live_bytes) g1->destinations[TN_TO_OLD] = NULL;
+    if (region == g1->evacuation.destinations[TN_TO_OLD]) {
+        if (!region->live_bytes) g1->evacuation.destinations[TN_TO_OLD] = NULL;
     } else if (region->live_bytes &&
                region->live_bytes <
-                   g1->region_bytes / 100 * g1->gc.flags->G1MixedGCLiveThresholdPercent) {
-        tn_region_list_add(&g1->candidates, region);
+                   g1->regions.bytes / 100 * g1->gc.flags->G1MixedGCLiveThresholdPercent) {
+        tn_region_list_add(&g1->candidates.list, region);
     }
 }
 
 static bool choose_candidates(struct tn_g1 *g1) {
-    TN_EACH_REGION (region, g1) {
-        if (*tn_mark_limit(g1, region)) count_live_bytes(g1, region);
+    TN_EACH_REGION (region, &g1->regions) {
+        if (*tn_mark_limit(&g1->regions, region)) count_live_bytes(g1, region);
         if (!tn_cycle_yield(&g1->cycle)) return false;
     }
-    tn_g1_rank_candidates(g1);
-    tn_g1_prune_candidates(g1, g1->regions_at_remark);
-    for (size_t i = 0; i < g1->candidates.count; i++) {
-        const struct tn_space *space = &g1->candidates.regions[i]->space;
-        tn_attributes_set(&g1->gc.memory, space->bottom, space->end, TN_REMEMBERED);
-    }
+    tn_g1_select_candidates(g1);
     return true;
 }
 
 /* Returns false when the region is done. Its marks are cleared as it goes. */
 static bool scrub_step(struct tn_g1 *g1, struct tn_region *region) {
     const struct tn_memory *memory = &g1->gc.memory;
-    uintptr_t start = region->scrubbed_top, limit = *tn_mark_limit(g1, region);
+    uintptr_t start = region->scrubbed_top, limit = *tn_mark_limit(&g1->regions, region);
     if (start >= limit) return false;
     struct tn_extent gap = {start, start};
     tn_lock(&region->walk_lock);
@@ -67,25 +67,26 @@ static bool scrub_step(struct tn_g1 *g1, struct tn_region *region) {
 }
 
 void tn_g1_finish_scrubbing(struct tn_g1 *g1) {
-    TN_EACH_REGION (region, g1) {
+    TN_EACH_REGION (region, &g1->regions) {
         if (region->state == TN_REGION_HUMONGOUS && tn_g1_is_dead(&g1->gc, region->humongous))
-            tn_region_release(g1, region, TN_REGION_FREE);
+            tn_region_release(&g1->regions, region, TN_REGION_FREE);
         while (scrub_step(g1, region)) continue;
     }
 }
 
 /* It is freed whole by the cleanup pause. */
 static bool is_all_dead(struct tn_g1 *g1, const struct tn_region *region) {
-    if (region->parsable_top && region->humongous) region = tn_region_at(g1, region->humongous);
-    return *tn_mark_limit(g1, region) && !region->live_bytes;
+    if (region->parsable_top && region->humongous)
+        region = tn_region_at(&g1->regions, region->humongous);
+    return *tn_mark_limit(&g1->regions, region) && !region->live_bytes;
 }
 
 /* After each yield, what the region holds is read again. */
 static bool rebuild_region(struct tn_g1 *g1, struct tn_region *region) {
     if (is_all_dead(g1, region)) return true;
-    while (*tn_mark_limit(g1, region) && scrub_step(g1, region))
+    while (*tn_mark_limit(&g1->regions, region) && scrub_step(g1, region))
         if (!tn_cycle_yield(&g1->cycle)) return false;
-    for (size_t offset = 0; g1->candidates.count && region->parsable_top &&
+    for (size_t offset = 0; g1->candidates.list.count && region->parsable_top &&
                             region->space.bottom + offset < region->parsable_top;
          offset += STEP_BYTES) {
         uintptr_t start = region->space.bottom + offset;
@@ -99,20 +100,17 @@ static bool rebuild_region(struct tn_g1 *g1, struct tn_region *region) {
 static void rebuild_regions(void *argument, unsigned job) {
     (void)job;
     struct tn_g1 *g1 = argument;
-    tn_world_join(&g1->gc.world, NULL);
-    for (size_t index;
+    for (struct tn_region *region;
          !g1->cycle.aborted &&
-         (index = tn_fetch_add(&g1->rebuild_claim, 1)) < tn_load_relaxed(&g1->region_limit) &&
-         rebuild_region(g1, &g1->regions[index]);)
+         (region = tn_claim_region(&g1->regions, &g1->marking.rebuild_claim)) &&
+         rebuild_region(g1, region);)
         continue;
-    tn_world_leave(&g1->gc.world, NULL);
 }
 
 bool tn_g1_rebuild(struct tn_g1 *g1) {
     if (!choose_candidates(g1)) return false;
-    g1->rebuild_claim = 0;
-    tn_world_leave(&g1->gc.world, NULL);
-    tn_workers_run(&g1->cycle.workers, "rebuild", g1->cycle.workers.size, rebuild_regions, g1);
-    tn_world_join(&g1->gc.world, NULL);
+    g1->marking.rebuild_claim = 0;
+    tn_run_beside_program(&g1->gc, &g1->cycle.workers, "rebuild", g1->cycle.workers.size,
+                          rebuild_regions, g1);
     return !g1->cycle.aborted;
 }

@@ -2,7 +2,6 @@
  * full collection is a pause of its own, made as soon as the next promotion looks unlikely to fit.
  */
 #include "collector/parallel/adaptive.h"
-#include "collector/serial/serial.h"
 
 struct parallel {
     struct tn_generations generations;
@@ -65,7 +64,7 @@ static void full_pause(struct parallel *p, enum tn_cause cause, bool clears_soft
 
 /* HotSpot's policy grows old only after a full collection. */
 static size_t room_in_old(const struct tn_generations *g) {
-    return g->gc.flags->modes.follows_live_data ? tn_old_room(g) : tn_old_free(g);
+    return g->gc.flags->modes.follows_live_data ? tn_old_room(g) : tn_space_free(&g->old);
 }
 
 /* Returns false if it was skipped or failed. */
@@ -99,7 +98,7 @@ static void collect_full(struct tn_collector *gc, enum tn_cause cause, bool clea
 
 static bool allocate(struct tn_collector *gc, struct tn_request *request) {
     struct tn_generations *g = tn_generations_of(gc);
-    if (tn_allocate_in_eden(g, request)) return true;
+    if (tn_allocate_young(g, request)) return true;
     bool is_large = request->bytes >= tn_space_capacity(&g->eden) / 2;
     /* Between pinned objects, eden can have much room and no extent for the request. */
     bool fits_no_extent =

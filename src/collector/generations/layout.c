@@ -1,10 +1,5 @@
-/* Laying out the generations, and allocating in them. */
+/* Where the generations lie, and how large they are. */
 #include "collector/generations/generations.h"
-
-#include "space/offsets.h"
-
-#define LARGEST_TLAB (256 * TN_KB)
-#define TLABS_IN_EDEN 64
 
 struct tn_young_sizes tn_divide_young(size_t bytes, size_t survivor_ratio, size_t alignment) {
     size_t survivor = tn_max(alignment, tn_align_down(bytes / (survivor_ratio + 2), alignment));
@@ -48,10 +43,32 @@ bool tn_generations_init(struct tn_generations *g, struct tn_young_sizes initial
     lay_out(g, &g->old, &next, reserved_old(flags, largest));
     tn_generations_reset_locks(&g->gc);
     g->tenuring_threshold = tn_max_tenuring_threshold(flags);
+    g->old_ops = &tn_compacted_old_ops;
     g->promoted_weight = 0.1;
     if (!tn_resize_young(g, initial) || !tn_resize_old(g, flags->OldSize)) return false;
     tn_reopen_eden(g);
     return true;
+}
+
+static struct tn_young_sizes by_ratio(const struct tn_flags *flags, size_t bytes) {
+    return tn_divide_young(bytes, flags->SurvivorRatio, TN_GENERATION_ALIGNMENT);
+}
+
+static struct tn_young_sizes largest_by_ratio(const struct tn_flags *flags) {
+    struct tn_young_sizes sizes = by_ratio(flags, flags->MaxNewSize);
+    /* Survivor spaces round down, so a smaller generation can have a larger eden. */
+    if (flags->NewSize < flags->MaxNewSize) sizes.eden += 2 * TN_GENERATION_ALIGNMENT;
+    return sizes;
+}
+
+struct tn_geometry tn_ratio_geometry(const struct tn_flags *flags) {
+    return tn_generations_geometry(flags, largest_by_ratio(flags));
+}
+
+bool tn_ratio_init(struct tn_collector *gc) {
+    tn_generations_of(gc)->survivor_ratio = gc->flags->SurvivorRatio;
+    return tn_generations_init(tn_generations_of(gc), by_ratio(gc->flags, gc->flags->NewSize),
+                               largest_by_ratio(gc->flags));
 }
 
 void tn_generations_reset_locks(struct tn_collector *gc) {
@@ -85,86 +102,6 @@ bool tn_resize_young(struct tn_generations *g, struct tn_young_sizes sizes) {
            resize(g, &g->eden, sizes.eden);
 }
 
-void tn_reopen_eden(struct tn_generations *g) {
-    g->largest_young_bytes = tn_space_largest_free(&g->eden);
-    g->reopened_bytes = tn_space_free(&g->eden);
-    g->gc.tlab_bytes = tn_min(tn_space_capacity(&g->eden) / TLABS_IN_EDEN, LARGEST_TLAB);
-}
-
-static void prefault_above(struct tn_generations *g, const struct tn_space *space, size_t bytes) {
-    tn_prefault(&g->gc.prefaulter, space->top, tn_min(space->top + bytes, space->end));
-}
-
-/* With the young lock. What the next pause will write grows as eden fills. */
-static void prefault(struct tn_generations *g) {
-    prefault_above(g, &g->eden, TN_PREFAULT_LEAD);
-    prefault_above(g, g->to, tn_min(tn_space_used(g->from), tn_space_used(&g->eden)));
-    if (!tn_try_lock(&g->old_lock)) return;
-    prefault_above(g, &g->old, tn_min(tn_padded_promotion(g), tn_space_used(&g->eden)));
-    tn_unlock(&g->old_lock);
-}
-
-bool tn_allocate_in_eden(struct tn_generations *g, struct tn_request *request) {
-    tn_lock(&g->young_lock);
-    bool taken = tn_space_take(&g->eden, request->bytes, request->most_bytes, &request->result);
-    bool entered_page = taken && (request->result.start ^ request->result.end) >= TN_PREFAULT_STEP;
-    if (entered_page && tn_is_worth_prefaulting(&g->gc)) prefault(g);
-    tn_unlock(&g->young_lock);
-    return taken;
-}
-
-void tn_generations_retire_tlab(struct tn_collector *gc, struct tn_extent unused) {
-    struct tn_generations *g = tn_generations_of(gc);
-    tn_lock(&g->young_lock);
-    tn_space_give_back(&g->eden, unused);
-    tn_unlock(&g->young_lock);
-}
-
-static bool grow_old(struct tn_generations *g, size_t bytes) {
-    struct tn_space *old = &g->old;
-    if (bytes > old->bottom + tn_largest_old(g) - old->top) return false;
-    size_t capacity = tn_max(old->top - old->bottom + bytes,
-                             tn_space_capacity(old) + g->gc.flags->MinHeapDeltaBytes);
-    if (!tn_resize_old(g, capacity)) return false;
-    g->old_has_grown = true;
-    return true;
-}
-
-bool tn_take_old(struct tn_generations *g, size_t least, size_t most, bool may_grow,
-                 struct tn_extent *taken) {
-    /* Holes first, swept for on demand: the free space at the top is kept for large objects. */
-    if (g->old_hooks) {
-        do {
-            if (tn_space_take_hole(&g->old, least, most, taken)) return true;
-        } while (g->old_hooks->sweep_more(g));
-    }
-    return tn_space_take(&g->old, least, most, taken) ||
-           (may_grow && grow_old(g, least) && tn_space_take(&g->old, least, most, taken));
-}
-
-/* The object is whole before the lock is dropped, so CMS can walk old space under that lock. */
-bool tn_allocate_in_old(struct tn_generations *g, struct tn_request *request, bool may_grow) {
-    may_grow |=
-        g->gc.flags->modes.follows_live_data; /* a pause will follow, and see whether old is due */
-    tn_lock(&g->old_lock);
-    request->born_old = tn_take_old(g, request->bytes, request->bytes, may_grow, &request->result);
-    if (request->born_old) {
-        tn_format_object(request, request->result.start);
-        tn_offsets_record(&g->gc.memory, request->result.start, request->result.end);
-        if (g->old_hooks) g->old_hooks->allocated(g, request->result);
-    }
-    tn_unlock(&g->old_lock);
-    return request->born_old;
-}
-
-size_t tn_padded_promotion(const struct tn_generations *g) {
-    return (size_t)tn_average_padded(&g->promoted, (double)g->gc.flags->PromotedPadding);
-}
-
-bool tn_promotion_is_safe(const struct tn_generations *g, size_t room) {
-    return room >= tn_min(tn_padded_promotion(g), tn_space_used(&g->eden) + tn_space_used(g->from));
-}
-
 void tn_generations_usage(struct tn_collector *gc, struct tn_usage *usage) {
     struct tn_generations *g = tn_generations_of(gc);
     tn_lock(&g->young_lock);
@@ -174,7 +111,6 @@ void tn_generations_usage(struct tn_collector *gc, struct tn_usage *usage) {
     usage->to = tn_space_usage(g->to);
     tn_lock(&g->old_lock);
     usage->old = tn_space_usage(&g->old);
-    usage->old.used -= g->unswept_free_bytes;
     tn_unlock(&g->old_lock);
     usage->max_young = gc->flags->MaxNewSize;
     usage->max_old = g->old.reserved_end - g->old.bottom;

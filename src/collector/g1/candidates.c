@@ -1,0 +1,124 @@
+/* Which old regions mixed pauses evacuate, and how many each takes. */
+#include <stdlib.h>
+
+#include "collector/g1/g1.h"
+
+static size_t garbage_bytes(const struct tn_g1 *g1, const struct tn_region *region) {
+    return g1->regions.bytes - region->live_bytes;
+}
+
+static double predicted_ns(const struct tn_g1 *g1, const struct tn_region *region) {
+    return tn_predict_old_region_ns(&g1->model, region->live_bytes,
+                                    tn_key_set_size(&region->remembered_cards));
+}
+
+static int by_profit(const void *a, const void *b) {
+    double first = (*(struct tn_region *const *)a)->profit,
+           second = (*(struct tn_region *const *)b)->profit;
+    return (first > second) - (first < second);
+}
+
+static void rank(struct tn_g1 *g1) {
+    struct tn_region_list *list = &g1->candidates.list;
+    for (size_t i = 0; i < list->count; i++) {
+        struct tn_region *region = list->regions[i];
+        tn_lock(&region->cards_lock); /* refinement runs beside the cycle */
+        region->profit = (double)garbage_bytes(g1, region) / predicted_ns(g1, region);
+        tn_unlock(&region->cards_lock);
+    }
+    qsort(list->regions, list->count, sizeof *list->regions, by_profit);
+}
+
+/* Mixed pauses stop when G1HeapWastePercent is left, so those regions need no remembered sets. */
+void tn_g1_select_candidates(struct tn_g1 *g1) {
+    struct tn_region_list *list = &g1->candidates.list;
+    size_t allowed =
+        g1->marking.regions_at_remark * g1->regions.bytes / 100 * g1->gc.flags->G1HeapWastePercent;
+    size_t wasted = 0, kept = 0;
+    rank(g1);
+    for (size_t i = 0; i < list->count; i++) {
+        wasted += garbage_bytes(g1, list->regions[i]);
+        if (wasted <= allowed) continue;
+        tn_region_set_attributes(list->regions[i], TN_REMEMBERED);
+        list->regions[kept++] = list->regions[i];
+    }
+    list->count = kept;
+}
+
+void tn_g1_schedule_mixed_pauses(struct tn_g1 *g1) {
+    struct tn_g1_candidates *candidates = &g1->candidates;
+    rank(g1);
+    candidates->least_per_pause =
+        tn_divide_up(candidates->list.count, tn_max(g1->gc.flags->G1MixedGCCountTarget, 1));
+    candidates->are_due = candidates->list.count;
+    candidates->young_pause_first = candidates->are_due && g1->gc.flags->modes.spreads_mixed_pauses;
+}
+
+static void drop(struct tn_region *region) {
+    tn_region_set_attributes(region, 0);
+    tn_key_set_clear(&region->remembered_cards);
+}
+
+void tn_g1_drop_candidates(struct tn_g1 *g1) {
+    struct tn_g1_candidates *candidates = &g1->candidates;
+    while (candidates->list.count) drop(candidates->list.regions[--candidates->list.count]);
+    candidates->are_due = candidates->young_pause_first = false;
+}
+
+static bool next_pause_is_mixed(const struct tn_g1_candidates *candidates) {
+    return candidates->are_due && !candidates->young_pause_first;
+}
+
+double tn_g1_least_old_ns(const struct tn_g1 *g1) {
+    const struct tn_region_list *list = &g1->candidates.list;
+    if (!next_pause_is_mixed(&g1->candidates)) return 0;
+    double ns = 0;
+    for (size_t i = 1; i <= tn_min(g1->candidates.least_per_pause, list->count); i++)
+        ns += predicted_ns(g1, list->regions[list->count - i]);
+    return ns;
+}
+
+/* What the young objects' copies leave, less a share for the waste in buffers. */
+static size_t room_for_old_copies(const struct tn_g1 *g1) {
+    const size_t *counts = g1->regions.counts;
+    double eden = tn_g1_promotes_in_place(g1)
+                      ? 0
+                      : (double)counts[TN_REGION_EDEN] * tn_predict_eden_survival(&g1->model);
+    size_t young = (size_t)eden + counts[TN_REGION_SURVIVOR] + 2;
+    return tn_saturating_sub(tn_g1_regions_to_copy_into(g1), young) * g1->regions.bytes / 4 * 3;
+}
+
+static size_t most_per_pause(const struct tn_g1 *g1) {
+    const struct tn_flags *flags = g1->gc.flags;
+    struct tn_young_bounds young = tn_g1_young_bounds(g1);
+    if (!flags->modes.spreads_mixed_pauses) return SIZE_MAX;
+    size_t most = tn_divide_up(g1->regions.max_count * flags->G1OldCSetRegionThresholdPercent, 100);
+    if (young.least_binds && young.least == young.most)
+        most = tn_min(most, g1->candidates.least_per_pause);
+    return tn_max(most, 1);
+}
+
+void tn_g1_choose_old_regions(struct tn_g1 *g1) {
+    struct tn_g1_candidates *candidates = &g1->candidates;
+    const size_t *counts = g1->regions.counts;
+    if (!next_pause_is_mixed(candidates)) return;
+    size_t least = g1->gc.flags->modes.keeps_mixed_count ? candidates->least_per_pause : 1;
+    size_t most = most_per_pause(g1), room = room_for_old_copies(g1);
+    double left_ns = g1->model.goal_ns - tn_predict_young_ns(&g1->model, counts[TN_REGION_EDEN],
+                                                             counts[TN_REGION_SURVIVOR],
+                                                             tn_g1_promotes_in_place(g1));
+    for (size_t taken = 0; candidates->list.count && taken < most;) {
+        struct tn_region *region = candidates->list.regions[candidates->list.count - 1];
+        left_ns -= predicted_ns(g1, region);
+        if (taken >= least && (left_ns < 0 || region->live_bytes > room)) break;
+        candidates->list.count--;
+        if (region->remembered_cards.incomplete) {
+            drop(region);
+            continue;
+        }
+        room = tn_saturating_sub(room, region->live_bytes);
+        tn_region_list_add(&g1->evacuation.collection_set, region);
+        taken++;
+    }
+    candidates->are_due = candidates->list.count;
+}

@@ -1,0 +1,92 @@
+/* Between G1's pauses and the pause model: what each has cost, and what the next may take on. */
+#include "collector/g1/g1.h"
+
+static size_t percent_of_heap(const struct tn_g1 *g1, size_t percent) {
+    return tn_committed_regions(&g1->regions) * percent / 100;
+}
+
+struct tn_young_bounds tn_g1_young_bounds(const struct tn_g1 *g1) {
+    const struct tn_flags *flags = g1->gc.flags;
+    struct tn_g1_young_rule rule = flags->modes.g1_young;
+    size_t least = percent_of_heap(g1, flags->G1NewSizePercent),
+           most = percent_of_heap(g1, flags->G1MaxNewSizePercent);
+    if (rule.least_bytes) least = rule.least_bytes / g1->regions.bytes;
+    if (rule.most_bytes) most = rule.most_bytes / g1->regions.bytes;
+    if (rule.most_bytes && !rule.least_bytes) least = tn_min(least, most);
+    if (rule.is_by_ratio) least = most = tn_committed_regions(&g1->regions) / (flags->NewRatio + 1);
+    if (flags->modes.follows_live_data) {
+        /* The sizer has kept to what was given. */
+        most = g1->gc.sizing.sizes.young_bytes / g1->regions.bytes;
+        least = flags->modes.keeps_young_floor ? most : 1;
+    }
+    least = tn_max(least, 1);
+    return (struct tn_young_bounds){least, tn_max(least, most), flags->modes.keeps_young_floor};
+}
+
+/* A stress mode has every object move. */
+static bool would_promote_in_place(const struct tn_g1 *g1) {
+    return g1->gc.flags->modes.cuts_tenuring_short && !g1->gc.memory.poisons &&
+           tn_nearly_all_survives(&g1->model);
+}
+
+bool tn_g1_promotes_in_place(const struct tn_g1 *g1) {
+    return would_promote_in_place(g1) && g1->regions.counts[TN_REGION_EDEN] > 1;
+}
+
+/* Outside the reserve. */
+static size_t room_for_young(const struct tn_g1 *g1) {
+    const size_t *counts = g1->regions.counts;
+    size_t reserve =
+        tn_divide_up(tn_committed_regions(&g1->regions) * g1->gc.flags->G1ReservePercent, 100);
+    size_t growth = g1->gc.flags->modes.follows_live_data ? counts[TN_REGION_UNCOMMITTED] : 0;
+    return tn_saturating_sub(counts[TN_REGION_FREE] + counts[TN_REGION_DEAD] +
+                                 counts[TN_REGION_EDEN] + growth,
+                             reserve + counts[TN_REGION_SURVIVOR]);
+}
+
+void tn_g1_plan_next_pause(struct tn_g1 *g1) {
+    const struct tn_flags *flags = g1->gc.flags;
+    struct tn_eden_limits limits = {.young = tn_g1_young_bounds(g1),
+                                    .survivors = g1->regions.counts[TN_REGION_SURVIVOR],
+                                    .room = room_for_young(g1),
+                                    .old_ns = tn_g1_least_old_ns(g1),
+                                    .in_place = would_promote_in_place(g1)};
+    if (g1->candidates.are_due)
+        limits.mixed = flags->modes.spreads_mixed_pauses ? TN_MIXED_SPREAD : TN_MIXED_BY_GOAL;
+    g1->eden.target = tn_size_eden(&g1->model, &limits);
+    g1->evacuation.max_survivors =
+        tn_divide_up(g1->eden.target + limits.survivors, tn_max(flags->SurvivorRatio, 1));
+    g1->refinement.regions_left = g1->refinement.regions_between =
+        flags->modes.refinement_threads
+            ? tn_regions_between_refinements(&g1->model, flags->G1RSetUpdatingPauseTimePercent)
+            : SIZE_MAX;
+    g1->marking.is_wanted = tn_g1_passes_marking_threshold(g1, 0);
+}
+
+void tn_g1_learn(struct tn_g1 *g1, const struct tn_pause_record *pause) {
+    const struct tn_evacuator *e = &g1->gc.evacuator;
+    const struct tn_evacuation_record *record = &pause->evacuation;
+    size_t copied = tn_evacuated_bytes(e, TN_SURVIVED) + tn_evacuated_bytes(e, TN_PROMOTED);
+    size_t in_place = tn_evacuated_bytes(e, TN_PROMOTED_IN_PLACE),
+           newborn = tn_evacuated_bytes_of_age(e, 0);
+    struct tn_pause_sample sample = {
+        .eden_regions = pause->before.eden_regions,
+        .eden_bytes = pause->before.eden.used,
+        .survivor_bytes = pause->before.from.used,
+        .newborn_bytes = newborn,
+        .aged_bytes = copied + in_place - newborn,
+        .copied_bytes = copied + tn_evacuated_bytes(e, TN_MOVED_OLD),
+        .in_place_bytes = in_place,
+        .dirty_cards = e->dirty_cards,
+        .refined_cards = g1->refinement.refined_cards,
+        .scanned_cards = e->scanned_cards,
+        .regions = g1->evacuation.collection_set.count,
+        .pause_ns = tn_now_ns(&g1->gc) - pause->span.start_ns,
+        .cards_ns = e->cards_ns + record->merge_cards_ns,
+        .tracing_ns = tn_span_ns(record->parallel) - e->cards_ns,
+        .regions_ns = record->free_set_ns,
+    };
+    g1->refinement.refined_cards = 0;
+    /* After a failure, neither the bytes nor the times mean what they usually do. */
+    if (!record->failed) tn_pause_model_learn(&g1->model, &sample);
+}
