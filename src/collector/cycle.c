@@ -66,6 +66,7 @@ void tn_cycle_begin(struct tn_cycle *cycle, uint64_t id, enum tn_cause cause,
     cycle->cause = cause;
     cycle->start_ns = tn_now_ns(cycle->gc) - cycle->gc->counts.pause_total_ns;
     cycle->work_ns = 0;
+    cycle->external_growth = 0;
     cycle->first_occupancy = cycle->gc->sizing.history.now;
     scope.clear_soft_before_ms = cycle->gc->clear_soft_before_ms;
     tn_marker_begin(&cycle->marker, scope);

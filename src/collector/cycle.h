@@ -23,6 +23,7 @@ struct tn_cycle {
     uint64_t start_ns; /* by a clock that stands still during pauses */
     uint64_t work_ns;  /* leaves out its sleeps, and pauses that are not its own */
     struct tn_occupancy first_occupancy; /* when it began */
+    size_t external_growth;              /* in bytes, from one young pause to the next, added up */
     struct tn_phase_record phase;
     uint64_t inactive_ns; /* pauses before this phase, less its sleeps */
 

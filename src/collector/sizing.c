@@ -71,6 +71,9 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
         .after = occupancy(gc, old_bytes),
     };
     sizing->allocated_bytes = allocated_bytes;
+    if (gc->cycle)
+        gc->cycle->external_growth +=
+            tn_saturating_sub(sample.after.external_bytes, sizing->history.now.external_bytes);
     sizing->total_waited_ns += pause->waited_ns = sizing->waited_ns;
     sizing->bypassed_bytes = sizing->waited_ns = 0;
     tn_history_add_young(&sizing->history, &sample);
@@ -97,14 +100,16 @@ void tn_sizing_note_full(struct tn_collector *gc, struct tn_pause_record *pause)
 }
 
 /* What became old during the cycle may be alive or not, and is not counted as live. Of the external
- * memory, that is all that has been added since it began. */
+ * memory, that is what has outlived a young pause since it began. */
 void tn_sizing_note_cycle(struct tn_collector *gc, struct tn_pause_record *pause,
                           size_t old_bytes) {
     const struct tn_cycle *cycle = gc->cycle;
     uint64_t now_ns = tn_now_ns(gc);
     struct tn_occupancy after = occupancy(gc, old_bytes), first = cycle->first_occupancy;
-    struct tn_occupancy live = {tn_marker_bytes(&cycle->marker),
-                                tn_min(after.external_bytes, first.external_bytes)};
+    struct tn_occupancy live = {
+        tn_marker_bytes(&cycle->marker),
+        tn_min(tn_saturating_sub(after.external_bytes, cycle->external_growth),
+               first.external_bytes)};
     tn_history_add_marking(
         &gc->sizing.history,
         &(struct tn_marking_sample){
