@@ -42,7 +42,8 @@ void tn_os_populate(uintptr_t start, uintptr_t end);
 size_t tn_os_page_bytes(void);
 /* Fills in a word for each page from `start` on. Returns false if the system does not say. */
 bool tn_os_read_page_flags(uintptr_t start, size_t pages, uint64_t *flags);
-/* Whether it is in memory or in swap. If not, it has been zero since it was committed or discarded. */
+/* Whether it is in memory or in swap. If not, it has been zero since it was committed or discarded.
+ */
 static inline bool tn_os_page_is_touched(uint64_t flags) { return flags >> 62; }
 
 /* The size of a transparent huge page: 2 MB on most systems, and 512 MB on some. */

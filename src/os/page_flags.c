@@ -16,8 +16,8 @@ bool tn_os_read_page_flags(uintptr_t start, size_t pages, uint64_t *flags) {
     int host_errno = errno, file = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
     /* An emulator may give the answers of another address space. Our own stack surely exists. */
     uint64_t own = 0;
-    bool is_read = file >= 0 && read_flags(file, (uintptr_t)&own, 1, &own) && tn_os_page_is_touched(own) &&
-                   read_flags(file, start, pages, flags);
+    bool is_read = file >= 0 && read_flags(file, (uintptr_t)&own, 1, &own) &&
+                   tn_os_page_is_touched(own) && read_flags(file, start, pages, flags);
     if (file >= 0) close(file);
     errno = host_errno;
     return is_read;

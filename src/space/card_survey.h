@@ -26,12 +26,14 @@ struct tn_card_survey {
     size_t piece_count;
 };
 
-bool tn_card_survey_init(struct tn_card_survey *survey, const struct tn_memory *memory, bool may_ask);
+bool tn_card_survey_init(struct tn_card_survey *survey, const struct tn_memory *memory,
+                         bool may_ask);
 void tn_card_survey_destroy(struct tn_card_survey *survey);
 
-/* At a safepoint. `extra_cards` is a second table whose cards count too, or NULL. Returns the number
- * of pieces. */
-size_t tn_card_survey_begin(struct tn_card_survey *survey, struct tn_extent extent, const uint8_t *extra_cards);
+/* At a safepoint. `extra_cards` is a second table whose cards count too, or NULL. Returns the
+ * number of pieces. */
+size_t tn_card_survey_begin(struct tn_card_survey *survey, struct tn_extent extent,
+                            const uint8_t *extra_cards);
 struct tn_extent tn_card_survey_piece(const struct tn_card_survey *survey, size_t index);
 /* For a piece, or its part that holds old objects: what is left to scan of it, which is nothing if
  * it is clean. Workers may call this at once for different pieces. */

@@ -42,7 +42,8 @@ bool tn_cards_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t en
 }
 
 uintptr_t tn_cards_first_unclean(const uint8_t *table, struct tn_extent range) {
-    size_t card = skip_clean(table, range.start >> TN_CARD_SHIFT, tn_divide_up(range.end, TN_CARD_BYTES));
+    size_t card =
+        skip_clean(table, range.start >> TN_CARD_SHIFT, tn_divide_up(range.end, TN_CARD_BYTES));
     return tn_min(card << TN_CARD_SHIFT, range.end);
 }
 

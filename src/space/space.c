@@ -226,12 +226,15 @@ void tn_space_clear(struct tn_space *space) {
 }
 
 uintptr_t tn_space_sweep(struct tn_space *space, uintptr_t start, uintptr_t stop, uintptr_t end) {
-    struct tn_extent gap = {start, start};
-    while (gap.end < stop && tn_next_gap(space->memory, &gap, end)) {
+    stop = tn_min(stop, end);
+    while ((start = tn_next_unmarked(space->memory, start, stop)) < stop) {
+        struct tn_extent gap = {start, tn_next_marked(space->memory, start, end)};
         tn_memory_poison(space->memory, gap.start, gap.end);
         tn_space_give_back(space, gap);
+        if (gap.end >= stop) return gap.end;
+        start = gap.end;
     }
-    return gap.end;
+    return stop;
 }
 
 void tn_space_sweep_all(struct tn_space *space) {

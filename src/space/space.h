@@ -89,7 +89,7 @@ void tn_space_forget_holes(struct tn_space *space);
 void tn_space_clear(struct tn_space *space);
 
 /* Frees the unmarked words from `start` on, until it has passed `stop` or reached `end`. Returns
- * where to go on. */
+ * where to go on, which may be inside a marked object. */
 uintptr_t tn_space_sweep(struct tn_space *space, uintptr_t start, uintptr_t stop, uintptr_t end);
 /* Frees all that is unmarked, and clears the marks. */
 void tn_space_sweep_all(struct tn_space *space);

@@ -158,12 +158,12 @@ bool tn_process_references(struct tn_tracer *tracer, const struct tn_reference_p
 
     tn_roots_sweep(plan->roots, plan->swept_roots, tracer->survivor, tracer);
     end_step(&p, &record->weak_handles);
+    record->all.end_ns = p.clock_ns; /* logs give the enqueuing apart */
 
     bool enqueued = p.to_enqueue;
     for (struct tn_weak *weak; (weak = tn_weak_pop(&p.to_enqueue));)
         enqueue(tracer->memory, (struct tn_reference *)weak);
     end_step(&p, &record->enqueue);
-    record->all.end_ns = p.clock_ns;
     return enqueued;
 }
 

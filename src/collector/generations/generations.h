@@ -16,15 +16,18 @@
 
 struct tn_generations;
 
-/* How old hands out memory: from its top if it is only ever compacted, or from what a sweep finds. */
+/* How old hands out memory: from its top if it is only ever compacted, or from what a sweep finds.
+ */
 struct tn_old_ops {
     /* For an object that is born old, with the old lock held. */
     bool (*take)(struct tn_generations *g, size_t bytes, bool may_grow, struct tn_extent *taken);
     /* Once that object is whole, with the lock still held. May be NULL, like the last three. */
     void (*note_born)(struct tn_generations *g, struct tn_extent object);
     /* The copy buffers of a scavenge's workers. */
-    bool (*take_buffer)(struct tn_generations *g, unsigned worker, size_t least, size_t most, struct tn_extent *taken);
-    void (*retire_buffer)(struct tn_generations *g, unsigned worker, struct tn_extent buffer, uintptr_t top);
+    bool (*take_buffer)(struct tn_generations *g, unsigned worker, size_t least, size_t most,
+                        struct tn_extent *taken);
+    void (*retire_buffer)(struct tn_generations *g, unsigned worker, struct tn_extent buffer,
+                          uintptr_t top);
     void (*before_scavenge)(struct tn_generations *g, struct tn_evacuation_plan *plan);
     void (*after_scavenge)(struct tn_generations *g);
     /* The capacity that it needs, whatever the sizer says. */
@@ -48,7 +51,7 @@ struct tn_generations {
     size_t largest_young_bytes; /* what no extent of eden can hold is born old */
     size_t reopened_bytes;      /* free in eden after the last collection */
     size_t pinned_bytes;        /* that it could not move out of eden */
-    size_t spill_bytes;         /* that may be born old instead, before the next; under the old lock */
+    size_t spill_bytes; /* that may be born old instead, before the next; under the old lock */
     unsigned tenuring_threshold;
     struct tn_average promoted;
     double promoted_weight;
@@ -63,8 +66,10 @@ static inline struct tn_generations *tn_generations_of(struct tn_collector *gc) 
 /* ---- layout.c ---- */
 
 struct tn_young_sizes tn_divide_young(size_t bytes, size_t survivor_ratio, size_t alignment);
-struct tn_geometry tn_generations_geometry(const struct tn_flags *flags, struct tn_young_sizes largest);
-bool tn_generations_init(struct tn_generations *g, struct tn_young_sizes initial, struct tn_young_sizes largest);
+struct tn_geometry tn_generations_geometry(const struct tn_flags *flags,
+                                           struct tn_young_sizes largest);
+bool tn_generations_init(struct tn_generations *g, struct tn_young_sizes initial,
+                         struct tn_young_sizes largest);
 /* The same two, for a young generation that is divided by SurvivorRatio. */
 struct tn_geometry tn_ratio_geometry(const struct tn_flags *flags);
 bool tn_ratio_init(struct tn_collector *gc);
@@ -110,7 +115,8 @@ void tn_scavenge(struct tn_generations *g, struct tn_pause_record *pause);
  * false if old must be collected. */
 bool tn_try_scavenge(struct tn_generations *g, struct tn_pause_record *pause);
 void tn_swap_survivors(struct tn_generations *g);
-void tn_compact_generations(struct tn_generations *g, struct tn_pause_record *pause, unsigned workers, bool clears_soft);
+void tn_compact_generations(struct tn_generations *g, struct tn_pause_record *pause,
+                            unsigned workers, bool clears_soft);
 
 /* ---- resizing.c ---- */
 
