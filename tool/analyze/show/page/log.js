@@ -95,7 +95,8 @@ export class Log {
         let row = 0;
         const runs = Array.from(table.run, (number, i) => {
             const firstRow = row;
-            row = firstWhere(row, count, (at) => events.run[at] > number);
+            const isLast = i + 1 === table.run.length; // saves decoding a column
+            row = isLast ? count : firstWhere(row, count, (at) => events.run[at] > number);
             let [first, last] = [table.startUs[i], table.endUs[i]];
             for (let at = firstRow; at < row; at++) {
                 if (startUs[at] < first) first = startUs[at];

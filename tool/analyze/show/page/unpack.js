@@ -18,7 +18,7 @@ export async function inflate(base64) {
  * @param {Float64Array} cells
  * @param {Uint8Array} bytes The first byte of each number, and then all their other bytes.
  * @param {{count: number, steps?: boolean}} column
- * @param {Float64Array} filled For each row, a bit for each column.
+ * @param {Int32Array} filled For each row, a bit for each column.
  * @param {number} bit Zero to fill every cell.
  */
 function readColumn(cells, bytes, { count, steps }, filled, bit) {
@@ -51,8 +51,10 @@ function readColumn(cells, bytes, { count, steps }, filled, bit) {
 export async function unpackTable(packed) {
     const parts = [packed.filled, ...packed.columns];
     const [filledBytes, ...bytes] = await Promise.all(parts.map(({ data }) => inflate(data)));
-    const filled = new Float64Array(packed.filled.count);
-    readColumn(filled, filledBytes, packed.filled, filled, 0);
+    const bits = new Float64Array(packed.filled.count);
+    const filled = new Int32Array(
+        readColumn(bits, filledBytes, packed.filled, new Int32Array(), 0),
+    );
 
     /** @type {Table} */
     const table = {};
