@@ -147,7 +147,7 @@ static void a_heap_that_was_full_is_as_good_as_new(struct fixture *f) {
 
 static void reserve_for_dead_owners(struct fixture *f, tn_thread *t, size_t index, void *context) {
     (void)index, (void)context;
-    for (int i = 0; i < 1000; i++) REQUIRE(tn_external_reserve(t, new_node(f, t, 0), MB));
+    for (int i = 0; i < 300; i++) REQUIRE(tn_external_reserve(t, new_node(f, t, 0), 4 * MB));
 }
 
 static void threads_do_not_take_each_others_external_memory(struct fixture *f) {
@@ -158,9 +158,10 @@ static void threads_do_not_take_each_others_external_memory(struct fixture *f) {
 static void fill_dead_loaders(struct fixture *f, tn_thread *t, size_t index, void *context) {
     (void)index, (void)context;
     TN_FRAME(t, r, node *owner;);
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 100; i++) {
         r->owner = new_node(f, t, 0);
-        REQUIRE(tn_loader_alloc(t, tn_loader_new(t, r->owner), MB));
+        REQUIRE(tn_loader_alloc(t, tn_loader_new(t, r->owner), 4 * MB));
+        r->owner = NULL;
     }
 }
 

@@ -89,21 +89,22 @@ static void *new_owner(struct worker *w) {
 }
 
 static void ask_for_external_memory(struct worker *w) {
-    size_t share = external_room(w->world) / w->world->plan->threads;
+    size_t room = external_room(w->world);
     void *owner;
-    for (int i = 0; i < REQUESTS && share && (owner = new_owner(w)); i++)
-        if (!tn_external_reserve(w->t, owner, share)) check_external_failure(w, share);
+    for (int i = 0; i < REQUESTS && room && (owner = new_owner(w)); i++)
+        if (!tn_external_reserve(w->t, owner, room)) check_external_failure(w, room);
 }
 
 static void ask_for_metaspace(struct worker *w) {
-    size_t share = metaspace_room(w->world) / w->world->plan->threads;
+    size_t room = metaspace_room(w->world);
     TN_FRAME(w->t, f, void *owner;);
-    for (int i = 0; i < REQUESTS && share && (f->owner = new_owner(w)); i++) {
+    for (int i = 0; i < REQUESTS && room && (f->owner = new_owner(w)); i++) {
         tn_loader *loader = tn_loader_new(w->t, f->owner);
         RELAXED_ADD(w->world->loaders, 1);
-        EXPECT(loader && tn_loader_alloc(w->t, loader, share),
-               "%zu bytes of metadata were refused, with at most %zu live: %s", share,
+        EXPECT(loader && tn_loader_alloc(w->t, loader, room),
+               "%zu bytes of metadata were refused, with at most %zu live: %s", room,
                RELAXED_GET(w->world->metadata_bytes), tn_last_error(w->t)->message);
+        f->owner = NULL;
     }
 }
 
