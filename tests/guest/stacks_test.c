@@ -181,10 +181,28 @@ static void blocks_that_the_heap_holds_are_no_leaks(void) {
     exit(0);
 }
 
+/* G1 keeps a remembered set for the array that has no references. */
+static void the_blocks_of_a_heap_that_is_never_destroyed_are_no_leaks(void) {
+    t = start(&g, "");
+    TN_FRAME(t, r, tn_array *table;);
+    r->table = tn_alloc_array(t, tn_define_array(t, "table", TN_POINTER), 1 << 17);
+    void *plain = tn_alloc_array(t, tn_define_array(t, "plain", TN_INT8), 1 << 20);
+    struct {
+        tn_array array;
+        void *first;
+    } *table = (void *)r->table;
+    TN_SET(t, table, first, plain);
+    tn_collect(t, TN_COLLECT_YOUNG);
+    wipe_stack();
+    exit(0);
+}
+
 SUITE(CASE(locals_whose_address_is_taken_are_roots),
       CASE(a_pointer_does_not_keep_the_array_before_its_object),
       CASE(a_pointer_past_the_end_keeps_its_array),
       CASE(arrays_with_and_without_guards_move_together),
       CASE(the_stack_may_grow_past_its_limit_at_attaching), CASE(attaching_needs_no_descriptor),
       CASE_IF(!EMULATED && !UNDER_TSAN, the_child_of_a_second_thread_finds_its_stack),
-      CASE_IF(__has_feature(address_sanitizer), blocks_that_the_heap_holds_are_no_leaks))
+      CASE_IF(__has_feature(address_sanitizer), blocks_that_the_heap_holds_are_no_leaks),
+      CASE_IF(__has_feature(address_sanitizer),
+              the_blocks_of_a_heap_that_is_never_destroyed_are_no_leaks))

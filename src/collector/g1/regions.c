@@ -1,5 +1,6 @@
 #include "collector/g1/regions.h"
 
+#include "os/sanitizer.h"
 #include "space/cards.h"
 
 bool tn_regions_init(struct tn_regions *regions, struct tn_region_list *const *lists,
@@ -18,6 +19,7 @@ bool tn_regions_init(struct tn_regions *regions, struct tn_region_list *const *l
     if (!tn_os_map(memory->probes, &regions->mapping,
                    words * TN_WORD + count * sizeof *regions->all))
         return false;
+    tn_os_leak_roots_add(regions->mapping.start, regions->mapping.bytes); /* it owns the sets */
     uint64_t *next = regions->unsettled = (uint64_t *)regions->mapping.start;
     for (int state = 0; state < TN_REGION_STATES; state++)
         regions->in_state[state] = next += bit_words;
@@ -34,6 +36,7 @@ void tn_regions_destroy(struct tn_regions *regions) {
         tn_key_set_clear(&region->remembered_cards);
         tn_key_set_clear(&region->code_roots);
     }
+    tn_os_leak_roots_remove(regions->mapping.start, regions->mapping.bytes);
     tn_os_release(&regions->mapping);
 }
 
