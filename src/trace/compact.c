@@ -22,13 +22,13 @@ static TN_ALWAYS_INLINE tn_ref new_address(const struct tn_memory *memory, tn_re
  * One slot may be presented twice, and must not be moved twice. So one walk sends it to its new
  * place in an *alias*, a range of addresses as long as the heap, where a second visit ignores it;
  * and the next walk brings it back. Nothing is mapped for the alias. All that matters is that no
- * root points there beforehand, which a first walk checks. */
+ * root points there beforehand, which a first walk checks. Two workers that have one slot at once
+ * store the same value. */
 
 /* Addresses have 48 bits, and on x86-64 a process gets only the lower half. */
 #define FIRST_ALIAS ((uintptr_t)1 << 47)
 
 struct root_update {
-    struct tn_visitor visitor;
     const struct tn_memory *memory;
     struct tn_extent alias;
     enum { CHECKING, LEAVING, RETURNING } step;
@@ -36,7 +36,7 @@ struct root_update {
 };
 
 static void update_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
-    struct root_update *update = (struct root_update *)visitor;
+    struct root_update *update = visitor->context;
     const struct tn_model *model = &update->memory->model;
     size_t distance = update->alias.start - model->start;
     for (size_t i = 0; i < count; i++) {
@@ -49,7 +49,7 @@ static void update_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slo
             if (update->step == RETURNING)
                 tn_slot_redirect(model, slot, target - distance);
             else
-                update->alias_is_taken = true;
+                tn_store_relaxed(&update->alias_is_taken, true);
         }
     }
 }
@@ -62,15 +62,15 @@ static void choose_alias(struct root_update *update, struct tn_root_set *roots) 
         TN_CHECK(update->alias.end <= 2 * FIRST_ALIAS);
         update->alias_is_taken =
             tn_in_heap(model, update->alias.start) || tn_in_heap(model, update->alias.end - 1);
-        tn_roots_walk(roots, TN_ROOTS_ALL, &update->visitor, NULL);
+        tn_roots_run(roots, "choose alias", TN_ROOTS_ALL, update_roots, update);
     } while (update->alias_is_taken);
 }
 
 void tn_compactor_update_roots(struct tn_compactor *c, struct tn_root_set *roots) {
-    struct root_update update = {.visitor.visit = update_roots, .memory = c->memory};
+    struct root_update update = {.memory = c->memory};
     choose_alias(&update, roots);
     for (update.step = LEAVING; update.step <= RETURNING; update.step++)
-        tn_roots_walk(roots, TN_ROOTS_ALL, &update.visitor, NULL);
+        tn_roots_run(roots, "update roots", TN_ROOTS_ALL, update_roots, &update);
 }
 
 /* ---- Objects ---- */
