@@ -12,7 +12,10 @@ target_link_libraries(mimalloc PRIVATE ${MIMALLOC} Threads::Threads)
 add_executable(pauses pauses.c)
 target_include_directories(pauses PRIVATE ${PROJECT_SOURCE_DIR}/tool/run)
 target_compile_definitions(pauses PRIVATE CONSERVATIVE=0 COMPRESSED=1)
-target_link_libraries(pauses PRIVATE tenure_static)
+tenure_count_locks(pauses)
+
+add_executable(floors floors.c)
+tenure_count_locks(floors)
 
 add_executable(startup startup.c)
 target_link_libraries(startup PRIVATE tenure_static)

@@ -107,6 +107,12 @@ footprint() { with_peak "$build/bench/footprint" "$@"; }
 # pauses ARGUMENT...: see pauses.c.
 pauses() { "$build/bench/pauses" "$@"; }
 
+# of_kind KIND COMMAND...: the figures of one kind of pause, without its name before them.
+of_kind() { "${@:2}" | jq -c --arg kind "$1_" 'with_entries(.key |= ltrimstr($kind))'; }
+
+# floors ARGUMENT...: see floors.c.
+floors() { with_peak "$build/bench/floors" "$@"; }
+
 # started PROGRAM FLAG...
 started() {
     hyperfine --shell=none --style=none --warmup 10 --runs 100 --export-json "$scratch/times" \

@@ -5,23 +5,35 @@
  *   pauses churn   LIVE_MB HOT_MB WORK_MB FLAG...   replaces WORK_MB of trees in the first HOT_MB
  *   pauses remark  LIVE_MB HOT_MB WORK_MB FLAG...   the same, then on through concurrent cycles
  *
- * Pause times are medians. `collector_ms` adds up pauses and concurrent phases. */
+ * For each kind of pause it gives the medians of its time; of its serial share, the part outside
+ * phases that had several workers; and of its balance, the workers' mean busy time over the
+ * longest. `collector_ms` adds up pauses and concurrent phases. `copy` also counts the library's
+ * locks. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "heap/heap.h"
+#include "lock_count.h"
+#include "os/clock.h"
 #include "workloads/objects.h"
 
 enum { TREE_DEPTH = 3, TREE_BYTES = ((2 << TREE_DEPTH) - 1) * sizeof(node) };
-enum { REPEATS = 5, GARBAGE_PER_TREE = 3, MAX_SAMPLES = 1 << 16 };
+enum { REPEATS = 5, GARBAGE_PER_TREE = 3, MAX_SAMPLES = 1 << 14 };
 
 struct samples {
     size_t count;
-    uint64_t ns[MAX_SAMPLES];
+    double values[MAX_SAMPLES];
 };
+
+static const char *const kind_names[TN_EVENT_CONCURRENT_PHASE] = {
+    "young", "mixed", "full", "initial_mark", "remark", "cleanup"};
 
 /* The listener runs on any thread. Nobody collects while holding `lock`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct samples young, full, remark;
+static struct { struct samples ms, serial_percent, balance; } pauses[TN_EVENT_CONCURRENT_PHASE];
+static struct samples locks_per_mb_allocated, locks_per_mb_copied;
+static struct tn_ledger last_ledger;
 static uint64_t collector_ns;
 
 void tick(mutator *m) { (void)m; }
@@ -31,34 +43,71 @@ void give_up(mutator *m) {
     exit(1);
 }
 
-static void record(void *context, const tn_event *event) {
-    (void)context;
-    struct samples *s = event->kind == TN_EVENT_YOUNG    ? &young
-                        : event->kind == TN_EVENT_FULL   ? &full
-                        : event->kind == TN_EVENT_REMARK ? &remark
-                                                         : NULL;
+static void add(struct samples *s, double value) {
+    if (s->count < MAX_SAMPLES) s->values[s->count++] = value;
+}
+
+static void record_pause(const struct tn_workers *pool, const tn_event *event) {
+    const struct tn_ledger *ledger = &pool->ledger;
+    double ns = (double)event->duration_ns;
+    add(&pauses[event->kind].ms, ns / 1e6);
+    add(&pauses[event->kind].serial_percent, 100 * (1 - (double)ledger->parallel_ns / ns));
+    uint64_t total_ns = 0, most_ns = 0;
+    for (unsigned i = 0; i < pool->size; i++) {
+        total_ns += ledger->busy_ns[i];
+        most_ns = tn_max(most_ns, ledger->busy_ns[i]);
+    }
+    if (most_ns) add(&pauses[event->kind].balance, (double)total_ns / pool->size / (double)most_ns);
+    last_ledger = *ledger;
+}
+
+static void record(void *pool, const tn_event *event) {
     /* CMS spends this phase mostly asleep, waiting for eden to fill. */
     bool waiting = strstr(event->cause, "abortable-preclean");
     pthread_mutex_lock(&lock);
     if (!waiting) collector_ns += event->duration_ns;
-    if (s && s->count < MAX_SAMPLES) s->ns[s->count++] = event->duration_ns;
+    if (event->kind != TN_EVENT_CONCURRENT_PHASE) record_pause(pool, event);
     pthread_mutex_unlock(&lock);
 }
 
 static void listen(mutator *m, bool on) {
-    tn_set_listener(tn_thread_heap(m->thread), on ? record : NULL, NULL);
+    tn_heap *heap = tn_thread_heap(m->thread);
+    tn_set_listener(heap, on ? record : NULL, &heap->gc->workers);
 }
 
-static int compare_ns(const void *a, const void *b) {
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+static int compare(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
     return (x > y) - (x < y);
 }
 
-static void print_median(const char *key, struct samples *s) {
+static void print_median(const char *prefix, const char *key, struct samples *s) {
     if (!s->count) return;
-    qsort(s->ns, s->count, sizeof *s->ns, compare_ns);
-    uint64_t median_ns = s->ns[s->count / 2];
-    printf("\"%s\":%.4f,", key, (double)median_ns / 1e6);
+    qsort(s->values, s->count, sizeof *s->values, compare);
+    printf("\"%s%s\":%.4f,", prefix, key, s->values[s->count / 2]);
+}
+
+static void print_figures(void) {
+    putchar('{');
+    for (size_t kind = 0; kind < TN_COUNT_OF(pauses); kind++) {
+        print_median(kind_names[kind], "_ms", &pauses[kind].ms);
+        print_median(kind_names[kind], "_serial_percent", &pauses[kind].serial_percent);
+        print_median(kind_names[kind], "_balance", &pauses[kind].balance);
+    }
+    print_median("", "locks_per_mb_allocated", &locks_per_mb_allocated);
+    print_median("", "locks_per_mb_copied", &locks_per_mb_copied);
+    fputs("\"last_phases\":{", stdout);
+    for (unsigned i = 0; i < last_ledger.entry_count; i++) {
+        const struct tn_ledger_entry *phase = &last_ledger.entries[i];
+        printf("%s\"%s\":{\"serial_ms\":%.3f,\"parallel_ms\":%.3f}", i ? "," : "", phase->name,
+               (double)phase->serial_ns / 1e6, (double)phase->parallel_ns / 1e6);
+    }
+    printf("},\"collector_ms\":%.3f}\n", (double)collector_ns / 1e6);
+}
+
+/* Of the lock that is taken most, which is the first to cap the number of cores. */
+static void count_locks(struct samples *s, size_t trees) {
+    add(s, (double)locks_taken_of_busiest() * TN_MB / (double)(trees * TREE_BYTES));
+    forget_locks_taken();
 }
 
 static references *new_table(mutator *m, size_t trees) {
@@ -73,7 +122,9 @@ static void time_collections(mutator *m, tn_collection what, size_t trees) {
     for (int i = 0; i < REPEATS; i++) {
         ROOTS(m, f, references *table;);
         tn_collect(m->thread, TN_COLLECT_FULL);
+        forget_locks_taken();
         f->table = new_table(m, with_gaps ? 2 * trees : trees);
+        if (!with_gaps) count_locks(&locks_per_mb_allocated, trees);
         if (with_gaps) {
             tn_collect(m->thread, TN_COLLECT_FULL);
             for (size_t j = 0; j < trees; j++) SET(m, f->table, at[2 * j], NULL);
@@ -81,6 +132,7 @@ static void time_collections(mutator *m, tn_collection what, size_t trees) {
         listen(m, true);
         tn_collect(m->thread, what);
         listen(m, false);
+        if (!with_gaps) count_locks(&locks_per_mb_copied, trees);
     }
 }
 
@@ -140,6 +192,9 @@ int main(int argc, char **argv) {
     mutator m = {.thread = tn_attach(heap, "main")};
     if (!m.thread) return 1;
     define_shared_types(&m);
+    /* A worker that waits for a core is not busy. */
+    struct tn_workers *pool = &heap->gc->workers;
+    if (pool->size > sysconf(_SC_NPROCESSORS_ONLN)) pool->ledger.clock_ns = tn_os_thread_cpu_ns;
 
     if (churns)
         churn(&m, trees_in(argv[2]), trees_in(argv[3]), trees_in(argv[4]), cycles ? REPEATS : 0);
@@ -147,10 +202,5 @@ int main(int argc, char **argv) {
         time_collections(&m, copy ? TN_COLLECT_YOUNG : TN_COLLECT_FULL, trees_in(argv[2]));
     tn_detach(m.thread);
     tn_heap_destroy(heap);
-
-    putchar('{');
-    print_median("young_ms", &young);
-    print_median("full_ms", &full);
-    print_median("remark_ms", &remark);
-    printf("\"collector_ms\":%.3f}\n", (double)collector_ns / 1e6);
+    print_figures();
 }

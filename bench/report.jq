@@ -40,7 +40,10 @@ def heading: {
   peak_mb: "Peak memory (MB)", of_memory_limit: "Share of the limit",
   percent_within_goal: "Pauses within the goal (%)", young_ms: "Median young pause (ms)",
   full_ms: "Median full pause (ms)", remark_ms: "Median remark (ms)",
-  rescan_ms: "Median rescan (ms)", collector_ms: "Collector's time (ms)"
+  rescan_ms: "Median rescan (ms)", collector_ms: "Collector's time (ms)", ms: "Time (ms)",
+  serial_percent: "Serial share (%)", balance: "Mean busy time over the longest",
+  locks_per_mb_allocated: "For each MB allocated", locks_per_mb_copied: "For each MB copied",
+  locks_per_call: "For each blocking call"
 }[key];
 
 def line: "| " + join(" | ") + " |";

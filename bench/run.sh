@@ -13,7 +13,8 @@ rounds=5
 warm_ups=1
 all_collectors=(serial parallel cms g1)
 all_workloads=(trees gcbench cache cache2 splay queue)
-all_suites=(default footprint hotspot allocators goal full workers conservative startup scaling old_data rescan)
+all_suites=(default footprint hotspot allocators goal full workers conservative startup scaling old_data rescan
+    cores floors)
 collectors=("${all_collectors[@]}")
 workloads=("${all_workloads[@]}")
 suites=("${all_suites[@]}")
@@ -44,6 +45,8 @@ Suites:
   scaling       ten times the live data, heap and work
   old_data      G1's young pauses and remark with ten times the live old data
   rescan        CMS's rescan with CMSScavengeBeforeRemark
+  cores         what would cap many cores: serial shares, the balance of 16 workers, locks
+  floors        pauses with nothing to do, beside old pins, old data and a large allocation
 
 The JDKs are \$JDK8_HOME and \$JDK25_HOME, or else are installed from conda-forge.
 END

@@ -150,3 +150,66 @@ suite_rescan() {
     table "CMS's rescan" "under 1" "rescan_ms seconds"
     contest cache CMSScavengeBeforeRemark "$run -XX:+CMSScavengeBeforeRemark" default "$run"
 }
+
+# copying LIVE_MB FLAG..., and so on: each in a heap that fits it.
+copying() { pauses copy "$1" "-Xms$((8 * $1))m" "-Xmx$((8 * $1))m" "-Xmn$((3 * $1))m" "${@:2}"; }
+compacting() { pauses compact "$1" "-Xms$((3 * $1))m" "-Xmx$((3 * $1))m" "-Xmn$(($1 / 2))m" "${@:2}"; }
+cycling() { pauses remark "$1" "$1" "$1" "-Xms$((5 * $1))m" "-Xmx$((5 * $1))m" "-Xmn$(($1 / 2))m" "${@:2}"; }
+
+# each_kind_of_pause NAME FLAG: a row for each.
+each_kind_of_pause() {
+    local c kind young full cycle
+    young=$(megabytes 100) full=$(megabytes 1024) cycle=$(megabytes 100)
+    local -A kinds=([parallel]="" [cms]="initial_mark remark" [g1]="mixed remark cleanup")
+    for c in "${collectors[@]}"; do
+        [[ $c != serial ]] || continue
+        contest "${title[$c]}, young, $young MB" "$1" "of_kind young copying $young ${use[$c]} $2"
+        contest "${title[$c]}, full, $full MB" "$1" "of_kind full compacting $full ${use[$c]} $2"
+        for kind in ${kinds[$c]}; do
+            contest "${title[$c]}, ${kind/_/ }" "$1" "of_kind $kind cycling $cycle ${use[$c]} $2"
+        done
+    done
+}
+
+locks_taken() {
+    { copying "$(megabytes 100)" "$@" && floors blocking 100000 "$@"; } | jq -cs add
+}
+
+suite_cores() {
+    local c warm_ups=0 # no two sides are compared
+    table "Serial shares" "under 2% of a young pause, and 5% of a full one" "=ms =serial_percent"
+    each_kind_of_pause "2 workers" -XX:ParallelGCThreads=2
+    table "Balance" "none; 1 is even" "=balance"
+    each_kind_of_pause "16 workers" -XX:ParallelGCThreads=16
+    table "Acquisitions of the busiest lock" "none for a blocking call" \
+        "=locks_per_mb_allocated =locks_per_mb_copied =locks_per_call"
+    for c in "${collectors[@]}"; do
+        contest "${title[$c]}" "16 workers" "locks_taken ${use[$c]} -XX:ParallelGCThreads=16"
+    done
+}
+
+# floor_table TITLE TARGET MODE AMOUNT FLAG...
+floor_table() {
+    local c
+    table "$1" "$2" "=ms =peak_mb"
+    for c in "${collectors[@]}"; do contest "${title[$c]}" Tenure "floors ${*:3} ${use[$c]}"; done
+}
+
+suite_floors() {
+    local c warm_ups=0 heap=(-Xms20g -Xmx20g -Xmn64m -XX:-UseTransparentHugePages)
+    heap+=(-XX:InitiatingHeapOccupancyPercent=100 -XX:CMSInitiatingOccupancyFraction=100
+        -XX:+UseCMSInitiatingOccupancyOnly)
+    floor_table "An empty young pause with old pins" "under 0.5 ms" pins "$(megabytes 1000000)" "${heap[@]}"
+    floor_table "An empty young pause with old data" "under 0.5 ms" old "$(megabytes 16384)" "${heap[@]}"
+    floor_table "Stopping while a thread allocates" "under 10 ms" stop "$(megabytes 1024)" "${heap[@]}"
+    table "A full collection of one object" "about 1" ms
+    for c in "${collectors[@]}"; do
+        contest "${title[$c]}" "6 GB" "floors full 1000 ${use[$c]} -Xms6g -Xmx6g" \
+            "16 MB" "floors full 1000 ${use[$c]} -Xms16m -Xmx16m"
+    done
+    table "A young pause after filling an old array with one object" "about 10" ms
+    for c in "${collectors[@]}"; do
+        contest "${title[$c]}" "ten times as long" "floors fill $(megabytes 30000000) ${use[$c]} -Xms1g -Xmx1g" \
+            "an array" "floors fill $(megabytes 3000000) ${use[$c]} -Xms1g -Xmx1g"
+    done
+}
