@@ -17,7 +17,8 @@
 enum {
     KB = 1024,
     MB = 1024 * KB,
-    MAX_THREADS = 4,
+    USUAL_THREADS = 4,
+    MAX_THREADS = 64,
     CELL_COUNT = 12,
     SHAPE_COUNT = 24,
     MAX_FIELDS = 200,

@@ -111,9 +111,13 @@ static void draw_sizing(struct drawing *d) {
     }
 }
 
+/* Such a run has many threads and workers. They are slow on a small machine, and so are few. */
+static bool is_crowded(uint64_t seed) { return seed % 25 == 24; }
+
 static void draw_common(struct drawing *d) {
     draw_sizing(d);
-    int workers = ONE_OF(&d->dice, 1, 2, 2, 3, 7);
+    int workers = is_crowded(d->plan.seed) ? ONE_OF(&d->dice, 16, 33, 64, 64)
+                                           : ONE_OF(&d->dice, 1, 2, 2, 3, 7);
     if (!strstr(d->plan.flags, "UseSerialGC")) flag(d, 1, "-XX:ParallelGCThreads=%d", workers);
     if (d->plan.collector >= CMS) {
         flag(d, 2, "-XX:ConcGCThreads=%zu", 1 + below(&d->dice, workers));
@@ -135,6 +139,7 @@ static void draw_common(struct drawing *d) {
     flag(d, 4, "-XX:+VerifyAfterGC");
     if (!FLAG(d, 8, "-XX:+ScavengeALot -XX:ScavengeALotInterval=%d", 300, 2000))
         FLAG(d, 12, "-XX:+FullGCALot -XX:FullGCALotInterval=%d", 1000, 5000);
+    if (!strstr(d->plan.flags, "UseSerialGC")) flag(d, 2, "-XX:+UseDynamicNumberOfGCThreads");
 }
 
 static void draw_encoding(struct drawing *d) {
@@ -166,7 +171,8 @@ struct plan draw_plan(uint64_t seed, enum collector collector) {
     /* Drawn even if it was chosen, so that naming the drawn collector gives the same run. */
     enum collector drawn = ONE_OF(&d.dice, SERIAL, PARALLEL, CMS, CMS, G1, G1);
     d.plan.collector = collector == ANY_COLLECTOR ? drawn : collector;
-    d.plan.threads = 1 + below(&d.dice, MAX_THREADS);
+    d.plan.threads = 1 + below(&d.dice, USUAL_THREADS);
+    if (is_crowded(seed)) d.plan.threads = ONE_OF(&d.dice, 16, 33, MAX_THREADS, MAX_THREADS);
     d.plan.conservative = one_in(&d.dice, 4);
     d.plan.compressed = !one_in(&d.dice, 4);
     d.plan.pins = one_in(&d.dice, 2);
