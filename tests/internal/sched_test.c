@@ -1,4 +1,6 @@
 /* How work is shared: phases, work stealing and the gray set. */
+#include <string.h>
+
 #include "internal/probes.h"
 #include "sched/phase.h"
 #include "support/lock_count.h"
@@ -181,7 +183,32 @@ static void an_array_of_one_young_object_overflows_without_a_lock_for_each_slot(
     for (size_t i = 0; i < LENGTH; i++) assert_ptr_equal(r->all->items[i], r->filler);
 }
 
-SUITE(TEST_ON(G1, a_phase_runs_each_unit_once_on_the_workers_that_it_is_worth),
+/* ---- Compacting ---- */
+
+static bool ran_in_parallel(const struct tn_ledger *ledger, const char *phase) {
+    for (unsigned i = 0; i < ledger->entry_count; i++)
+        if (!strcmp(ledger->entries[i].name, phase)) return ledger->entries[i].parallel_ns;
+    return false;
+}
+
+/* Garbage lies between the objects, so that a slot updated twice would slide to the wrong one. */
+static void roots_that_several_workers_get_move_once(struct fixture *f) {
+    enum { COUNT = 40000, COPIES = 4 };
+    tn_thread *t = start(f, EIGHT_WORKERS);
+    static node *slots[COUNT];
+    memset(slots, 0, sizeof slots);
+    for (int i = 0; i < COPIES; i++)
+        assert_non_null(tn_roots_add_range(t, "slots", TN_POINTER, slots, COUNT));
+    for (long i = 0; i < COUNT; i++) slots[i] = new_node(f, t, i);
+    tn_collect(t, TN_COLLECT_FULL);
+    for (long i = 0; i < COUNT; i += 2) slots[i] = NULL;
+    tn_collect(t, TN_COLLECT_FULL);
+    assert_true(ran_in_parallel(&f->heap->gc->workers.ledger, "update roots"));
+    for (long i = 1; i < COUNT; i += 2) assert_int_equal(slots[i]->value, i);
+}
+
+SUITE(TEST_ON(PARALLEL | G1, roots_that_several_workers_get_move_once),
+      TEST_ON(G1, a_phase_runs_each_unit_once_on_the_workers_that_it_is_worth),
       TEST_ON(G1, no_worker_leaves_while_the_only_task_changes_hands),
       TEST_ON(G1, a_worker_with_tasks_recruits_new_workers_and_those_that_left),
       TEST_ON(PARALLEL | G1, an_evacuation_has_the_workers_that_its_size_is_worth),

@@ -15,3 +15,9 @@ foreach(collector IN ITEMS serial parallel cms g1)
              COMMAND model_test --collector ${collector} --seed ${first_seed} --seeds ${seeds})
     math(EXPR first_seed "${first_seed} + 100")
 endforeach()
+
+# Seeds that draw that many threads and workers. The second is too slow when instrumented.
+add_test(NAME model.crowd_of_16 COMMAND model_test --collector g1 --seed 224)
+if(NOT TENURE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME model.crowd_of_64 COMMAND model_test --collector g1 --seed 124)
+endif()
