@@ -54,7 +54,6 @@ median() { awk "{ print $1 }" "$scratch/times" | sort -g | sed -n "$(((rounds + 
 printf '%-30s %9s %9s %11s %6s %10s\n' "log ($megabytes MB)" pauses 'grep, ms' 'tenure, ms' ratio 'peak, MB'
 for sample in "${samples[@]}"; do
     repeat "$sample" >"$log"
-    [[ -z ${KEEP:-} ]] || cp "$log" "$KEEP/${sample##*/}"
     pattern='secs]'
     grep -qF "$pattern" "$sample" || pattern=Pause
     # This run also fills the page cache for both.

@@ -114,6 +114,15 @@ static void by_stern(char *const *lines, size_t count) {
     for (size_t i = 0; i < count; i++) append("cart-6b7c9d5f4-k2m8q app %s\n", lines[i]);
 }
 
+static void csv_with_bare_returns(char *const *lines, size_t count) {
+    append("message,host\r");
+    for (size_t i = count; i-- > 0;) {
+        append("\"");
+        append_csv(lines[i]);
+        append("\",app01\r");
+    }
+}
+
 static void reversed(char *const *lines, size_t count) {
     for (size_t i = count; i-- > 0;) append("%s\n", lines[i]);
 }
@@ -148,6 +157,7 @@ static const struct {
     EXPORTER(after_copytruncate),
     EXPORTER(by_stern),
     EXPORTER(reversed),
+    EXPORTER(csv_with_bare_returns),
     EXPORTER(each_line_twice),
     EXPORTER(a_stretch_twice),
 };

@@ -150,6 +150,7 @@ static void report_unfinished_pauses(struct gc_log *log) {
 
 static void report_gaps(struct gc_log *log, const struct run *run) {
     id_list ids = {0};
+    bool opens_in_cycle = run->first->opens_in_cycle;
     for (const struct segment *segment = run->first; segment; segment = segment->next)
         for (size_t i = 0; i < segment->ids.count; i++) PUSH(ids, segment->ids.at[i]);
     /* What came between an old cycle's start and the log's own is before the log, not missing. */
@@ -157,7 +158,7 @@ static void report_gaps(struct gc_log *log, const struct run *run) {
     ids_join(&ids);
     for (size_t i = 1; i < ids.count; i++) {
         int64_t first = ids.at[i - 1].last + 1, last = ids.at[i].first - 1;
-        if (last < opening || (first == opening + 1 && run->first->opens_in_cycle)) continue;
+        if (last < opening || (first == opening + 1 && opens_in_cycle)) continue;
         if (first == last)
             losses_add(&log->missing, ids.at[i].place, "GC(%" PRId64 ") is missing", first);
         else

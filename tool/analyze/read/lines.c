@@ -30,6 +30,7 @@ struct reader {
     struct parser *parser;
     struct names *names;
     bool has_layout; /* the rest has been decided, from the first lines */
+    bool has_bare_returns;
     struct csv_export *csv;
     struct json_export *json;
     struct rows *rows; /* NULL for a plain log with its oldest line first */
@@ -172,8 +173,13 @@ static void take_block(struct reader *reader, size_t count) {
     if (!reader->has_layout) { /* the block may be short, if it was mostly NULs */
         count += reader->bytes;
         reader->bytes = 0;
-        find_layout(reader, count);
+        reader->has_bare_returns =
+            !memchr(reader->text, '\n', count) && memchr(reader->text, '\r', count);
     }
+    char *block = reader->text + reader->bytes;
+    for (char *at = block; reader->has_bare_returns && at < block + count; at++)
+        if (*at == '\r') *at = '\n';
+    if (!reader->has_layout) find_layout(reader, count);
     if (reader->json)
         json_export_take(reader->json, reader->rows, reader->text, count);
     else if (reader->csv)
