@@ -5,10 +5,10 @@
  *   pauses churn   LIVE_MB HOT_MB WORK_MB FLAG...   replaces WORK_MB of trees in the first HOT_MB
  *   pauses remark  LIVE_MB HOT_MB WORK_MB FLAG...   the same, then on through concurrent cycles
  *
- * For each kind of pause it gives the medians of its time; of its serial share, the part outside
- * phases that had several workers; and of its balance, the workers' mean busy time over the
- * longest. `collector_ms` adds up pauses and concurrent phases. `copy` also counts the library's
- * locks. */
+ * For each kind of pause it gives the medians of its time; of its serial part, outside phases that
+ * had several workers; of its work, their busy times in those phases added up; and of its balance,
+ * the mean busy time over the longest. `collector_ms` adds up pauses and concurrent phases. `copy`
+ * also counts the library's locks. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -31,7 +31,9 @@ static const char *const kind_names[TN_EVENT_CONCURRENT_PHASE] = {
 
 /* The listener runs on any thread. Nobody collects while holding `lock`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct { struct samples ms, serial_percent, balance; } pauses[TN_EVENT_CONCURRENT_PHASE];
+static struct {
+    struct samples ms, serial_ms, serial_percent, work_ms, balance;
+} pauses[TN_EVENT_CONCURRENT_PHASE];
 static struct samples locks_per_mb_allocated, locks_per_mb_copied;
 static struct tn_ledger last_ledger;
 static uint64_t collector_ns;
@@ -51,12 +53,14 @@ static void record_pause(const struct tn_workers *pool, const tn_event *event) {
     const struct tn_ledger *ledger = &pool->ledger;
     double ns = (double)event->duration_ns;
     add(&pauses[event->kind].ms, ns / 1e6);
+    add(&pauses[event->kind].serial_ms, (ns - (double)ledger->parallel_ns) / 1e6);
     add(&pauses[event->kind].serial_percent, 100 * (1 - (double)ledger->parallel_ns / ns));
     uint64_t total_ns = 0, most_ns = 0;
     for (unsigned i = 0; i < pool->size; i++) {
         total_ns += ledger->busy_ns[i];
         most_ns = tn_max(most_ns, ledger->busy_ns[i]);
     }
+    add(&pauses[event->kind].work_ms, (double)total_ns / 1e6);
     if (most_ns) add(&pauses[event->kind].balance, (double)total_ns / pool->size / (double)most_ns);
     last_ledger = *ledger;
 }
@@ -91,6 +95,8 @@ static void print_figures(void) {
     for (size_t kind = 0; kind < TN_COUNT_OF(pauses); kind++) {
         print_median(kind_names[kind], "_ms", &pauses[kind].ms);
         print_median(kind_names[kind], "_serial_percent", &pauses[kind].serial_percent);
+        print_median(kind_names[kind], "_serial_ms", &pauses[kind].serial_ms);
+        print_median(kind_names[kind], "_work_ms", &pauses[kind].work_ms);
         print_median(kind_names[kind], "_balance", &pauses[kind].balance);
     }
     print_median("", "locks_per_mb_allocated", &locks_per_mb_allocated);

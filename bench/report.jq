@@ -41,6 +41,7 @@ def heading: {
   percent_within_goal: "Pauses within the goal (%)", young_ms: "Median young pause (ms)",
   full_ms: "Median full pause (ms)", remark_ms: "Median remark (ms)",
   rescan_ms: "Median rescan (ms)", collector_ms: "Collector's time (ms)", ms: "Time (ms)",
+  serial_ms: "Serial (ms)", work_ms: "Parallel work (ms)",
   serial_percent: "Serial share (%)", balance: "Mean busy time over the longest",
   locks_per_mb_allocated: "For each MB allocated", locks_per_mb_copied: "For each MB copied",
   locks_per_call: "For each blocking call"

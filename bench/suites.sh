@@ -179,7 +179,7 @@ suite_cores() {
     local c warm_ups=0 # no two sides are compared
     table "Serial shares" "under 2% of a young pause, and 5% of a full one" "=ms =serial_percent"
     each_kind_of_pause "2 workers" -XX:ParallelGCThreads=2
-    table "Balance" "none; 1 is even" "=balance"
+    table "Balance" "none; 1 is even" "=serial_ms =work_ms =balance"
     each_kind_of_pause "16 workers" -XX:ParallelGCThreads=16
     table "Acquisitions of the busiest lock" "none for a blocking call" \
         "=locks_per_mb_allocated =locks_per_mb_copied =locks_per_call"
