@@ -7,6 +7,8 @@
 #include "os/thread.h"
 
 #define STACK_GROWTH 8
+/* Up to a millisecond of work. The rest of a shelf is left for other thieves. */
+#define MOST_STOLEN ((size_t)4096)
 
 bool tn_tasks_init(struct tn_tasks *tasks, const struct tn_memory *memory, uint64_t *gray_table,
                    struct tn_stack *first, size_t stride, unsigned count, size_t capacity) {
@@ -60,9 +62,13 @@ static bool grow(struct tn_stack *stack) {
     if (wanted == capacity || !tn_os_map(stack->tasks->probes, &grown, wanted * sizeof(tn_task)))
         return false;
     bool is_lowered = stack->limit != stack->end;
-    stack->bottom = stack->start =
-        memcpy((void *)grown.start, stack->bottom, depth * sizeof(tn_task));
-    stack->top = stack->start + depth;
+    tn_lock(&stack->shelf_lock);
+    size_t shelved = stack->shelved;
+    stack->shelf = stack->start =
+        memcpy((void *)grown.start, stack->bottom - shelved, (shelved + depth) * sizeof(tn_task));
+    tn_unlock(&stack->shelf_lock);
+    stack->bottom = stack->start + shelved;
+    stack->top = stack->bottom + depth;
     stack->end = stack->start + wanted;
     stack->limit = is_lowered ? stack->start : stack->end;
     tn_os_release(&stack->grown);
@@ -78,26 +84,40 @@ bool tn_stack_push_slow(struct tn_stack *stack, tn_task task) {
 }
 
 void tn_stack_shelve(struct tn_stack *stack) {
-    size_t count = tn_min((tn_stack_depth(stack) + 1) / 2, TN_SHELF_TASKS);
+    size_t count = (tn_stack_depth(stack) + 1) / 2;
     if (!count || tn_load_relaxed(&stack->shelved)) return;
     tn_lock(&stack->shelf_lock);
-    memcpy(stack->shelf, stack->bottom, count * sizeof(tn_task));
+    stack->shelf = stack->bottom;
     tn_store_relaxed(&stack->shelved, count);
     tn_unlock(&stack->shelf_lock);
     stack->bottom += count;
 }
 
-/* Acquire: pairs with the release in steal(). Without it, the owner of a shelf could stop being
- * busy before its thief is counted: Invariant [busy]. */
+/* Acquire: pairs with the release in steal(). Without it, the owner of a shelf could push over
+ * tasks that a thief has yet to read, or stop being busy before the thief is counted: Invariant
+ * [busy]. */
 static bool has_shelved(const struct tn_stack *stack) { return tn_load_acquire(&stack->shelved); }
 
-/* A shelf has no more than any stack starts with, so an empty one holds it. */
+static bool take_back_shelf(struct tn_stack *stack) {
+    tn_lock(&stack->shelf_lock);
+    stack->bottom -= stack->shelved;
+    tn_store_relaxed(&stack->shelved, 0);
+    tn_unlock(&stack->shelf_lock);
+    return tn_stack_depth(stack);
+}
+
+/* A thief keeps half of its stack for the tasks that the stolen ones lead to. */
+static size_t room_to_steal(const struct tn_stack *thief) {
+    return (size_t)(thief->end - thief->start + 1) / 2;
+}
+
 static bool steal(struct tn_stack *thief, struct tn_stack *victim) {
+    size_t wanted = tn_min(tn_load_relaxed(&victim->shelved), MOST_STOLEN);
+    while (room_to_steal(thief) < wanted && grow(thief)) continue;
     tn_lock(&victim->shelf_lock);
-    size_t count = victim->shelved;
-    memcpy(thief->top, victim->shelf, count * sizeof(tn_task));
-    thief->top += count;
-    tn_store_release(&victim->shelved, 0); /* pairs with has_shelved() */
+    size_t count = tn_min(tn_min(victim->shelved, wanted), room_to_steal(thief));
+    for (size_t i = 0; i < count; i++) *thief->top++ = *victim->shelf++;
+    tn_store_release(&victim->shelved, victim->shelved - count); /* pairs with has_shelved() */
     tn_unlock(&victim->shelf_lock);
     return count;
 }
@@ -130,9 +150,9 @@ static bool find_work(struct tn_stack *stack, const bool *interrupt) {
 bool tn_tasks_await(struct tn_stack *stack, const bool *interrupt) {
     struct tn_tasks *tasks = stack->tasks;
     TN_ASSERT(!tn_stack_depth(stack));
+    if (has_shelved(stack) && take_back_shelf(stack)) return true;
     stack->top = stack->bottom = stack->start;
-    if ((has_shelved(stack) && steal(stack, stack)) || has_other_business(tasks, interrupt))
-        return true;
+    if (has_other_business(tasks, interrupt)) return true;
     if (tn_fetch_sub(&tasks->busy, 1) == 1) return false;
 
     tn_workers_begin_wait(tasks->pool, stack->worker);

@@ -1,11 +1,11 @@
 /* Work stealing, for the copier and the marker.
  *
  * Each worker has a private stack of tasks, so pushing and popping need no atomics. A worker that
- * runs out says that it is idle. The others then move their oldest tasks, which tend to lead to the
- * most work, to a *shelf* from which it can steal. If nobody is idle, a worker with tasks to spare
- * recruits another from the pool, so a trace has as many workers as its graph can keep busy. A
- * stack grows as it is needed, up to MarkStackSize. What does not fit, or finds the system without
- * memory, goes to the gray set.
+ * runs out says that it is idle. The others then give up the older half of their stacks, which
+ * tends to lead to the most work. That part is the *shelf*: it has a lock, and anyone may take from
+ * it. If nobody is idle, a worker with tasks to spare recruits another from the pool, so a trace
+ * has as many workers as its graph can keep busy. A stack grows as it is needed, up to
+ * MarkStackSize. What does not fit, or finds the system without memory, goes to the gray set.
  *
  * Invariant [drained]: a worker stops only with its stack and shelf empty, having seen the gray set
  * empty since it last changed it. So no task is lost, however the workers' runs overlap.
@@ -23,8 +23,7 @@
 /* A slot or an object, as its user likes; or, with both low bits set, a chunk of an array. */
 typedef uintptr_t tn_task;
 
-#define TN_SHELF_TASKS 256
-#define TN_FIRST_TASKS ((size_t)2 * TN_SHELF_TASKS)
+#define TN_FIRST_TASKS ((size_t)512)
 
 struct tn_stack {
     tn_task *top, *limit; /* `limit` is lowered to send every push to the fault point */
@@ -37,7 +36,7 @@ struct tn_stack {
 
     _Alignas(TN_CACHE_LINE) tn_mutex shelf_lock;
     size_t shelved; /* also read without the lock */
-    tn_task shelf[TN_SHELF_TASKS];
+    tn_task *shelf; /* in the stack's own memory; it ends at `bottom` */
 };
 
 struct tn_tasks {
