@@ -1,7 +1,7 @@
 /* Atomic access to plain words: objects and tables are raw memory, not _Atomic variables.
  *
  * Note [relaxed]: a relaxed access only keeps a word from tearing. Where no partner is named, the
- * order comes from a lock: the world's (safepoints, handshakes) or the worker pool's. */
+ * order comes from a safepoint or a handshake (Note [state]), or from the worker pool's lock. */
 #ifndef TN_BASE_ATOMIC_H
 #define TN_BASE_ATOMIC_H
 

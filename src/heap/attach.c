@@ -80,7 +80,7 @@ tn_thread *tn_attach(tn_heap *heap, const char *name) {
 void tn_mutator_exit(void *mutator) {
     struct tn_mutator *m = mutator;
     if (m->has_stopped_world) tn_world_resume(m->world, m); /* it ended in a heap walk */
-    if (!m->running) tn_world_join(m->world, m);
+    if (!tn_is_running(m)) tn_world_join(m->world, m);
     tn_key_set(tn_heap_of(m)->attachment, NULL);
     tn_process_remove_attachment(m);
     if (m->world->hold.is_lost) return;

@@ -82,5 +82,5 @@ void tn_heap_after_fork(tn_heap *heap) {
     take_over(heap, self);
     world->is_stopped = was_stopped;
     world->own_threads.are_postponed = false;
-    if (self && self->running) tn_world_sync_locked(world, self);
+    if (self && tn_is_running(self)) tn_world_start_locked(world, self);
 }

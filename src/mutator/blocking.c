@@ -176,12 +176,12 @@ void tn_blocking_leave(tn_thread *t) {
         return;
     }
     if (--m->blocking.depth) return;
-    if (!m->running) run_again(m);
+    if (!tn_is_running(m)) run_again(m);
     free_copy(&m->blocking);
 }
 
 bool tn_blocking_suspend(struct tn_mutator *m) {
-    if (!m->blocking.depth || m->running) return true;
+    if (!m->blocking.depth || tn_is_running(m)) return true;
     struct tn_blocking *suspended = tn_calloc(m->world->probes, 1, sizeof *suspended);
     if (!suspended) return false;
     run_again(m);

@@ -7,7 +7,7 @@
 #define LIBRARY_PATIENCE_NS (10000 * TN_NS_PER_MS)
 
 void tn_world_rest(struct tn_mutator *m, bool rests) {
-    if (!m->running) return;
+    if (!tn_is_running(m)) return;
     tn_lock(&m->world->lock);
     m->is_resting = rests;
     tn_wake_all(&m->world->answered);
@@ -24,11 +24,11 @@ void tn_world_mark_prepared(struct tn_world *world) {
 void tn_world_hold(struct tn_world *world) {
     tn_lock(&world->lock);
     tn_store_relaxed(&world->hold.is_on, true);
-    TN_EACH_THREAD (m, world) tn_store_relaxed(&m->fast.poll, true);
+    tn_world_watch_locked(world);
     tn_unlock(&world->lock);
 }
 
-static bool is_busy(const struct tn_mutator *m) { return m->running && !m->is_resting; }
+static bool is_busy(const struct tn_mutator *m) { return tn_is_running(m) && !m->is_resting; }
 
 static bool is_still(struct tn_world *world) {
     unsigned resting = 0;
@@ -84,6 +84,7 @@ void tn_world_await_hold(struct tn_world *world, const struct tn_mutator *self) 
 void tn_world_end_hold(struct tn_world *world) {
     tn_lock(&world->lock);
     tn_store_relaxed(&world->hold.is_on, false);
+    tn_world_let_go_locked(world);
     tn_wake_all(&world->resumed);
     tn_wake_all(&world->answered);
     tn_unlock(&world->lock);
@@ -92,7 +93,8 @@ void tn_world_end_hold(struct tn_world *world) {
 void tn_world_end_hold_in_child(struct tn_world *world, struct tn_mutator *self) {
     tn_world_reset_locks(world);
     world->hold.is_lost |= world->hold.has_failed;
+    if (self) self->owes_answer = false;
     if (self && self->has_stopped_world) return;
     world->stopping = world->is_stopped = world->hold.is_prepared = false;
-    world->running = self && self->running;
+    world->running = self && tn_is_running(self);
 }

@@ -3,7 +3,10 @@
  * That is no safepoint. The forking thread expects no collection, so it goes on counting as
  * running, and *rests*; the others stop as they would for a safepoint. Nor may it hang: most
  * children only call exec(), and another thread may need a lock that the forking one holds before
- * it can stop. So the wait has a limit, past which the child does without the heap. */
+ * it can stop. So the wait has a limit, past which the child does without the heap.
+ *
+ * Invariant [held]: while the hold is on, every mutator is watched, no thread starts to run and no
+ * safepoint begins. So a world that is found still stays so, and the child's heap is whole. */
 #ifndef TN_MUTATOR_HOLD_H
 #define TN_MUTATOR_HOLD_H
 

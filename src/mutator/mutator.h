@@ -25,17 +25,20 @@ struct tn_blocking {
     struct tn_blocking *outer;
 };
 
+enum tn_mutator_state { TN_RUNNING = 1, TN_WATCHED = 2 };
+
 struct tn_mutator {
     tn_thread fast;
     struct tn_world *world;
     const struct tn_memory *memory;
     uintptr_t tlab_end; /* [fast.alloc_end, tlab_end) is not zeroed yet */
 
-    struct tn_list link; /* this and the next four: under the world's lock */
-    bool running;
-    bool is_resting;   /* see hold.h */
-    bool ignores_fork; /* it did not stop for the last fork, and has not stopped since */
-    uint64_t seen_handshake;
+    unsigned state; /* atomic: see world.h */
+
+    struct tn_list link; /* this and the next three: under the world's lock */
+    bool owes_answer;    /* to a handshake */
+    bool is_resting;     /* see hold.h */
+    bool ignores_fork;   /* it did not stop for the last fork, and has not stopped since */
 
     tn_thread_id id;
     struct tn_list siblings; /* a ring of the thread's attachments, one to each of its heaps */
@@ -59,6 +62,11 @@ struct tn_mutator {
 };
 
 static inline struct tn_mutator *tn_mutator_of(tn_thread *t) { return (struct tn_mutator *)t; }
+
+/* On its own thread, or under the world's lock while it is watched: then nobody else changes it. */
+static inline bool tn_is_running(const struct tn_mutator *m) {
+    return tn_load_relaxed(&m->state) & TN_RUNNING;
+}
 
 /* Its other attachments. */
 #define TN_EACH_SIBLING(sibling, m) TN_EACH (struct tn_mutator, sibling, &(m)->siblings, siblings)

@@ -7,12 +7,12 @@
 bool tn_runs_elsewhere(const struct tn_mutator *self) {
     if (!self) return false;
     TN_EACH_SIBLING (sibling, self) {
-        if (sibling->running) return true;
+        if (tn_is_running(sibling)) return true;
     }
     return false;
 }
 
-static bool is_out(const struct tn_mutator *m) { return m->aside.low && !m->running; }
+static bool is_out(const struct tn_mutator *m) { return m->aside.low && !tn_is_running(m); }
 
 struct tn_mutator *tn_push_in_elsewhere(struct tn_mutator *self) {
     TN_EACH_SIBLING (sibling, self) {
@@ -22,7 +22,7 @@ struct tn_mutator *tn_push_in_elsewhere(struct tn_mutator *self) {
 }
 
 static void leave(struct tn_mutator *m, const struct tn_locals *locals) {
-    if (!m->running) return;
+    if (!tn_is_running(m)) return;
     m->aside = *locals;
     tn_world_leave(m->world, m);
 }

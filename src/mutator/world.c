@@ -17,7 +17,7 @@ void tn_world_reset_locks(struct tn_world *world) {
     tn_mutex_init(&world->lock);
     tn_condition_init(&world->answered);
     tn_condition_init(&world->resumed);
-    world->waiting = 0;
+    world->waiting = world->unanswered = 0;
     world->hold.is_on = false;
 }
 
@@ -31,18 +31,55 @@ uint64_t tn_world_now_ns(const struct tn_world *world) {
     return tn_os_now_ns() - world->epoch_ns + 1;
 }
 
-void tn_world_sync_locked(struct tn_world *world, struct tn_mutator *m) {
-    m->fast.cards = (uintptr_t)world->cards;
+/* ---- Watching ---- */
+
+static void watch_locked(struct tn_world *world, struct tn_mutator *m) {
+    unsigned state = __atomic_fetch_or(&m->state, TN_WATCHED, __ATOMIC_ACQ_REL); /* Note [state] */
+    world->running += state == TN_RUNNING;
+    if (state & TN_RUNNING) tn_store_relaxed(&m->fast.poll, true);
+    if (!state) tn_satb_flush(m);
+}
+
+void tn_world_watch_locked(struct tn_world *world) {
+    TN_EACH_THREAD (m, world) watch_locked(world, m);
+}
+
+/* Of those that do not run. The others let go of themselves when they next poll. */
+void tn_world_let_go_locked(struct tn_world *world) {
+    if (tn_world_wants_to_stop(world)) return;
+    TN_EACH_THREAD (m, world) {
+        if (tn_load_relaxed(&m->state) == TN_WATCHED)
+            tn_store_release(&m->state, 0); /* Note [state] */
+    }
+}
+
+/* ---- Starting and stopping one thread ---- */
+
+/* Invariant [synced]. */
+static void copy_barrier_state(const struct tn_world *world, struct tn_mutator *m) {
+    m->fast.cards = (uintptr_t)tn_load_relaxed(&world->cards);
     m->fast.marking = world->marking;
-    m->seen_handshake = world->handshakes;
-    m->running = true;
-    m->ignores_fork = false;
-    tn_store_relaxed(&m->fast.poll, tn_world_wants_to_stop(world) || world->hooks.stress);
+}
+
+void tn_world_start_locked(struct tn_world *world, struct tn_mutator *m) {
+    bool stays_watched = tn_world_wants_to_stop(world);
+    copy_barrier_state(world, m);
+    world->running -= !stays_watched;
+    tn_store_relaxed(&m->state, TN_RUNNING | (stays_watched ? TN_WATCHED : 0));
+    tn_store_relaxed(&m->fast.poll, stays_watched || world->hooks.stress);
+}
+
+static void answer_locked(struct tn_world *world, struct tn_mutator *m) {
+    if (!m->owes_answer) return;
+    m->owes_answer = false;
+    if (--world->unanswered) return;
+    world->answered_handshakes = world->handshakes;
+    tn_wake_all(&world->answered);
 }
 
 static void run_locked(struct tn_world *world, struct tn_mutator *self) {
     world->running++;
-    if (self) tn_world_sync_locked(world, self);
+    if (self) tn_world_start_locked(world, self);
 }
 
 /* A waiter is counted as running by the thread that resumes the world, before it wakes. So it makes
@@ -56,16 +93,20 @@ static void join_locked(struct tn_world *world, struct tn_mutator *self) {
     world->waiting++;
     for (uint64_t seen = world->resumptions; seen == world->resumptions;)
         tn_wait(&world->resumed, &world->lock);
-    if (self) tn_world_sync_locked(world, self);
+    if (self) tn_world_start_locked(world, self);
 }
 
 static void leave_locked(struct tn_world *world, struct tn_mutator *self) {
+    bool was_counted = !self || tn_load_relaxed(&self->state) & TN_WATCHED;
     if (self) {
         tn_satb_flush(self);
-        self->running = false;
+        answer_locked(world, self);
+        self->ignores_fork = false;
+        tn_store_relaxed(&self->fast.poll, world->hooks.stress != NULL);
+        tn_store_relaxed(&self->state, tn_world_wants_to_stop(world) ? TN_WATCHED : 0);
     }
-    world->running--;
-    tn_wake_all(&world->answered);
+    world->running -= was_counted;
+    if (world->hold.is_on || (world->stopping && !world->running)) tn_wake_all(&world->answered);
 }
 
 static void yield_locked(struct tn_world *world, struct tn_mutator *self) {
@@ -111,11 +152,15 @@ static void check_not_in_callback(const struct tn_mutator *self) {
 }
 
 void tn_world_join(struct tn_world *world, struct tn_mutator *self) {
-    take_waiting_step((struct step){join_locked, world, self});
+    if (self && tn_cas_acq_rel(&self->state, &(unsigned){0}, TN_RUNNING)) /* Note [state] */
+        copy_barrier_state(world, self);
+    else
+        take_waiting_step((struct step){join_locked, world, self});
 }
 
 void tn_world_leave(struct tn_world *world, struct tn_mutator *self) {
     check_not_in_callback(self);
+    if (self && tn_cas_acq_rel(&self->state, &(unsigned){TN_RUNNING}, 0)) return; /* Note [state] */
     take_step(&(struct step){leave_locked, world, self});
 }
 
@@ -143,13 +188,11 @@ void tn_world_remove(struct tn_world *world, struct tn_mutator *m) {
     tn_unlock(&world->lock);
 }
 
-static void ask_mutators_to_poll(struct tn_world *world) {
-    TN_EACH_THREAD (m, world) tn_store_relaxed(&m->fast.poll, true);
-}
+/* ---- Safepoints ---- */
 
 static void name_late_threads(struct tn_world *world) {
     TN_EACH_THREAD (m, world) {
-        if (m->running)
+        if (tn_is_running(m))
             tn_warn("SafepointTimeout: thread \"%s\" has not stopped after %zu ms; it must "
                     "allocate, call tn_poll() or enter a blocking region",
                     m->name, (size_t)world->flags->SafepointTimeoutDelay);
@@ -177,7 +220,7 @@ static bool try_stop_locked(struct tn_world *world, struct tn_mutator *self,
     uint64_t start_ns = tn_world_now_ns(world);
     leave_locked(world, self);
     tn_store_relaxed(&world->stopping, true);
-    ask_mutators_to_poll(world);
+    tn_world_watch_locked(world);
     await_all_stopped(world);
     world->is_stopped = true;
     world->safepoint = (struct tn_safepoint_record){
@@ -194,6 +237,7 @@ static void release(struct tn_world *world, struct tn_mutator *self) {
     world->running += world->waiting;
     world->waiting = 0;
     world->resumptions++;
+    tn_world_let_go_locked(world);
     run_locked(world, self);
     tn_wake_all(&world->resumed);
     tn_wake_all(&world->answered);
@@ -219,13 +263,18 @@ static void try_stop_aside(void *argument) {
     stop->succeeded = false;
 }
 
+/* Whether a running mutator that is about to stop the world may have to wait for that. */
+static bool may_wait_locked(struct tn_world *world) {
+    tn_world_watch_locked(world);
+    return world->running > 1 || tn_world_wants_to_stop(world);
+}
+
 bool tn_world_try_stop(struct tn_world *world, struct tn_mutator *self, const char *operation) {
     tn_world_check_not_lost(world);
     check_not_in_callback(self);
     struct stop stop = {self, operation, false};
     tn_lock(&world->lock);
-    bool steps_aside =
-        (world->running > 1 || tn_world_wants_to_stop(world)) && tn_runs_elsewhere(self);
+    bool steps_aside = tn_runs_elsewhere(self) && may_wait_locked(world);
     if (!steps_aside) stop.succeeded = try_stop_locked(world, self, operation);
     tn_unlock(&world->lock);
     if (steps_aside) tn_step_aside(self, try_stop_aside, &stop);
@@ -280,20 +329,23 @@ void tn_at_safepoint(struct tn_world *world, struct tn_mutator *self, const char
     while (!tn_try_at_safepoint(world, self, operation, function, argument)) continue;
 }
 
-static bool all_have_seen(struct tn_world *world, uint64_t handshake) {
-    TN_EACH_THREAD (m, world) {
-        if (m->running && m->seen_handshake < handshake) return false;
-    }
-    return true;
-}
+/* ---- Handshakes ---- */
 
+/* Several may be under way. An answer that is still owed to an earlier one serves for this too. */
 void tn_world_handshake(struct tn_world *world, uint8_t *cards) {
     tn_lock(&world->lock);
-    if (cards) world->cards = cards;
+    if (cards) tn_store_relaxed(&world->cards, cards); /* Note [state] */
     uint64_t handshake = ++world->handshakes;
-    ask_mutators_to_poll(world);
+    TN_EACH_THREAD (m, world) {
+        watch_locked(world, m);
+        if (!tn_is_running(m) || m->owes_answer) continue;
+        m->owes_answer = true;
+        world->unanswered++;
+    }
+    tn_world_let_go_locked(world);
     leave_locked(world, NULL);
-    while (!all_have_seen(world, handshake)) tn_wait(&world->answered, &world->lock);
+    while (world->unanswered && world->answered_handshakes < handshake)
+        tn_wait(&world->answered, &world->lock);
     join_locked(world, NULL);
     tn_unlock(&world->lock);
 }

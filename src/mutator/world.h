@@ -4,10 +4,28 @@
  * concurrent collector thread between tn_world_join() and tn_world_leave(). A safepoint is a time
  * in which none is.
  *
+ * Most of the time nobody wants anything of the mutators, and each starts and stops running by one
+ * compare-and-swap on its own `state`. A thread that wants a safepoint, a handshake or a hold takes
+ * the world's lock and *watches* them: it sets TN_WATCHED in each state, and learns from the same
+ * atomic step whether that mutator runs. One of the two steps comes first. Either the mutator's
+ * swap fails, and it comes to the lock; or the watcher sees what the swap did.
+ *
+ * Invariant [watched]: a watched mutator changes state only under the lock, and `running` counts it
+ * exactly while it runs. All are watched while the world wants to stop, so the safepoint begins
+ * when `running` reaches 0, and until it ends nobody starts.
+ *
+ * A *handshake* stops nobody. Each mutator that runs owes an answer, which it gives at its next
+ * poll or when it blocks, and the last to answer wakes the caller. That is linear in threads.
+ *
  * Invariant [synced]: a mutator copies `cards` and `marking` from the world whenever it starts to
- * run or answers a handshake, and flushes its SATB buffer whenever it stops or answers one. So no
- * thread needs special care for having attached, blocked or detached at an awkward time. All of
- * this happens under one lock, which is the order that Note [relaxed] relies on. */
+ * run or answers a handshake. Its SATB buffer is flushed whenever it is watched and not running: by
+ * the watcher, or by itself as it stops or answers. So no thread needs special care for having
+ * attached, blocked or detached at an awkward time.
+ *
+ * Note [state]: every change of `state` outside the lock acquires and releases, as do the
+ * watcher's. A mutator that stops pairs with the next watcher, which so sees all its stores; a
+ * watcher that lets go pairs with the mutator's next start, which so sees what the safepoint did,
+ * or the new `cards`. With the lock, that is the order that Note [relaxed] relies on. */
 #ifndef TN_MUTATOR_WORLD_H
 #define TN_MUTATOR_WORLD_H
 
@@ -38,21 +56,22 @@ struct tn_world {
     struct tn_own_threads own_threads;
     uint64_t epoch_ns;
     bool conservative, compressed; /* as tn_config declared */
+    uint8_t *cards;                /* atomic */
+    bool marking;                  /* changes at safepoints */
 
     tn_mutex lock;
-    tn_condition answered; /* a thread has stopped running, or has seen a handshake */
+    tn_condition answered; /* the last thread has stopped or answered; in a hold, any */
     tn_condition resumed;
     struct tn_list mutators;
     unsigned mutator_count;
-    unsigned running, waiting;
+    unsigned running; /* collector threads, watched mutators, and waiters that have been let in */
+    unsigned waiting; /* for the safepoint to end */
+    unsigned unanswered; /* mutators that owe a handshake */
     bool stopping;       /* also read without the lock, as a hint */
     bool is_stopped;     /* the safepoint has begun */
     struct tn_hold hold; /* for a fork */
-    uint64_t resumptions, handshakes;
+    uint64_t resumptions, handshakes, answered_handshakes;
     struct tn_safepoint_record safepoint;
-
-    uint8_t *cards;
-    bool marking;
 };
 
 #define TN_EACH_THREAD(m, world) TN_EACH (struct tn_mutator, m, &(world)->mutators, link)
@@ -82,8 +101,11 @@ void tn_world_leave(struct tn_world *world, struct tn_mutator *self);
 
 /* Starts to run without a wait, ahead of a safepoint that has not begun. Fails if one has. */
 bool tn_world_push_in(struct tn_world *world, struct tn_mutator *self);
-/* Keeps Invariant [synced] for a mutator that runs. */
-void tn_world_sync_locked(struct tn_world *world, struct tn_mutator *m);
+
+/* For hold.c and a forked child. The last starts a mutator that `running` counts already. */
+void tn_world_watch_locked(struct tn_world *world);
+void tn_world_let_go_locked(struct tn_world *world);
+void tn_world_start_locked(struct tn_world *world, struct tn_mutator *m);
 
 static inline bool tn_world_wants_to_stop(const struct tn_world *world) {
     return tn_load_relaxed(&world->stopping) || tn_load_relaxed(&world->hold.is_on);
