@@ -36,7 +36,7 @@ TN_INLINE void *tn_alloc_array(tn_thread *t, const tn_type *type, size_t length)
 TN_API void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length);
 
 /* Like tn_alloc_array(), but fails with TN_ERROR_WOULD_COLLECT instead of collecting. `length` is 0
- * for a type without a tail. */
+ * for a type without a tail. Other threads' collections wait while it zeroes a large object. */
 TN_API void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length);
 
 /* A shallow copy, with an identity of its own. May collect; `object` needs no root. */

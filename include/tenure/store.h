@@ -1,4 +1,4 @@
-/* Writing references into heap objects. Reading them is plain C. No store collects.
+/* Writing references into heap objects. Reading them is plain C. Only the last two calls collect.
  *
  * A store does not order memory: share an object with another thread through a lock, or through
  * the atomic forms, as you would in any C program. */
@@ -131,5 +131,12 @@ TN_API bool tn_copy(tn_thread *t, void *to, size_t to_index, const void *from, s
 
 /* Sets `count` elements to the one that `element` points at. Fails as tn_copy() does. */
 TN_API bool tn_fill(tn_thread *t, void *to, size_t index, size_t count, const void *element);
+
+/* The same two for long ranges. Those above hold up every other thread's collection until they are
+ * done; these poll as they go. May collect; the arguments need no roots. */
+TN_API bool tn_copy_polling(tn_thread *t, void *to, size_t to_index, const void *from,
+                            size_t from_index, size_t count);
+TN_API bool tn_fill_polling(tn_thread *t, void *to, size_t index, size_t count,
+                            const void *element);
 
 #endif

@@ -20,14 +20,18 @@ struct tn_request {
     size_t length, bytes;
     size_t most_bytes; /* more than `bytes` asks for a TLAB */
     bool zeroes_tail, may_collect;
+    bool is_large; /* its thread will do all that takes long: see heap/large.c */
+    bool is_blank; /* it is large, and starts as a filler */
 
     struct tn_extent result;
-    bool born_old; /* then the collector has already called tn_format_object() */
+    bool born_old; /* then the collector has already called tn_place_object() */
     tn_status failure;
 };
 
 /* Makes the memory at `object` the requested object. */
 void tn_format_object(const struct tn_request *request, tn_ref object);
+/* The same for `result`, which has no TLAB around it; and keeps Invariant [offsets]. */
+void tn_place_object(const struct tn_memory *memory, const struct tn_request *request);
 
 struct tn_geometry {
     size_t reserved_bytes;

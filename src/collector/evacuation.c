@@ -1,20 +1,12 @@
 /* The evacuation at the heart of every young or mixed pause. */
 #include "collector/collector.h"
 
-static void pin_for_evacuation(struct tn_visitor *visitor, tn_kind kind, uint64_t *objects,
-                               size_t count) {
-    (void)kind;
-    for (size_t i = 0; i < count; i++) tn_evacuation_pin(visitor->context, objects[i]);
-}
-
 void tn_evacuate(struct tn_collector *gc, struct tn_evacuation_plan *plan,
                  const struct tn_space *island_space, struct tn_evacuation_record *record) {
     struct tn_evacuator *e = &gc->evacuator;
     plan->policy = gc;
     plan->clear_soft_before_ms = gc->clear_soft_before_ms;
     tn_evacuation_begin(e, plan);
-    tn_roots_walk(&gc->roots, TN_ROOTS_PINNED | (plan->collects_old ? 0 : TN_ROOTS_FRESH_HANDLES),
-                  &(struct tn_visitor){.visit = pin_for_evacuation, .context = e}, NULL);
     if (island_space) tn_evacuation_scan_space(e, island_space);
     tn_evacuation_run(e, record);
     gc->counts.evacuations++;

@@ -2,10 +2,11 @@
 #include <string.h>
 
 #include "collector/collector.h"
+#include "space/offsets.h"
 
 void tn_format_object(const struct tn_request *request, tn_ref object) {
     const tn_type *type = request->type;
-    if (request->zeroes_tail) {
+    if (request->zeroes_tail && !request->is_large) {
         memset((void *)object, 0, request->bytes);
     } else {
         memset((void *)object, 0, type->tail_offset);
@@ -13,4 +14,17 @@ void tn_format_object(const struct tn_request *request, tn_ref object) {
     }
     *tn_header_of(object) = tn_header_for(type);
     if (type->element_size) ((tn_array *)object)->length = request->length;
+}
+
+void tn_place_object(const struct tn_memory *memory, const struct tn_request *request) {
+    struct tn_extent object = request->result;
+    if (request->is_blank)
+        tn_memory_fill(memory, object.start, object.end);
+    else
+        tn_format_object(request, object.start);
+    if (!request->born_old && !memory->young_offsets) return;
+    if (request->is_large)
+        tn_offsets_put_off(memory, object);
+    else
+        tn_offsets_record(memory, object.start, object.end);
 }

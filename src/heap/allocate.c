@@ -54,7 +54,8 @@ static size_t tlab_bytes(const struct tn_collector *gc) {
 
 static bool may_use_tlab(const struct tn_collector *gc, size_t bytes) {
     size_t threshold = gc->flags->PretenureSizeThreshold;
-    return gc->flags->UseTLAB && !gc->memory.poisons && (!threshold || bytes < threshold);
+    return gc->flags->UseTLAB && !gc->memory.poisons && bytes < TN_LARGE_OBJECT_BYTES &&
+           (!threshold || bytes < threshold);
 }
 
 static void ask_for_tlab(struct tn_collector *gc, struct tn_mutator *m,
@@ -113,6 +114,10 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     if (TN_UNLIKELY(gc->memory.poisons) && request->may_collect) tn_stress(gc, m, request->bytes);
     if (request->may_collect) tn_collect_for_bypass(m, gc->ops->born_old_cause);
     request->most_bytes = request->bytes;
+    request->is_large =
+        request->bytes >= TN_LARGE_OBJECT_BYTES && request->may_collect && !m->has_stopped_world;
+    request->is_blank = request->is_large && (tn_layout_of_type(request->type)->element_slots ||
+                                              request->type->size >= TN_LARGE_OBJECT_BYTES);
     ask_for_tlab(gc, m, request);
     if (!take_memory(gc, m, request)) return 0;
 
@@ -120,15 +125,13 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     tn_fetch_add(&gc->allocated_bytes, tn_extent_bytes(memory));
     if (gc->flags->UsePerfData) report_usage(gc, m);
     tn_idle_watch_note_allocation(&gc->idle);
-    if (request->born_old) {
-        tn_sizing_note_bypass(&gc->sizing, request->bytes);
+    if (request->born_old) tn_sizing_note_bypass(&gc->sizing, request->bytes);
+    if (request->born_old || request->most_bytes == request->bytes) {
+        if (!request->born_old) tn_place_object(&gc->memory, request);
+        if (request->is_large) tn_finish_large_object(m, request);
         return memory.start;
     }
     if (gc->memory.young_offsets) tn_offsets_record(&gc->memory, memory.start, memory.end);
-    if (request->most_bytes == request->bytes) {
-        tn_format_object(request, memory.start);
-        return memory.start;
-    }
     m->fast.tlab_start = m->fast.alloc_top = m->fast.alloc_end = memory.start;
     m->fast.tlab_bytes = tn_extent_bytes(memory);
     m->tlab_end = memory.end;
@@ -195,9 +198,9 @@ void *tn_clone(tn_thread *t, const void *object) {
         tn_fail(&m->error, TN_ERROR_INVALID, "a %s cannot be cloned", tn_type_name(type));
         return NULL;
     }
-    TN_FRAME(t, f, const void *original;);
-    f->original = object;
-    void *clone = tn_alloc_unfilled(t, type, tn_length(t, object));
-    if (clone) tn_copy_body(m, (tn_ref)clone, (tn_ref)f->original);
-    return clone;
+    TN_FRAME(t, f, tn_ref original, clone;);
+    f->original = (tn_ref)object;
+    f->clone = (tn_ref)tn_alloc_unfilled(t, type, tn_length(t, object));
+    if (f->clone) tn_copy_body(m, &f->clone, &f->original);
+    return (void *)f->clone;
 }

@@ -41,6 +41,8 @@ static void take_over(tn_heap *heap, struct tn_mutator *self) {
     TN_EACH_THREAD (m, &gc->world) {
         m->satb_count = 0;
         if (m == self) continue;
+        if (m->roots && m->roots->unfinished)
+            tn_offsets_catch_up(&gc->memory, m->roots->unfinished);
         tn_thread_roots_remove(m);
         tn_list_remove(&m->link);
         tn_mutator_free(m);

@@ -5,6 +5,7 @@
 #include "collector/collector.h"
 #include "object/builtin.h"
 #include "sched/service.h"
+#include "space/unrecorded.h"
 
 struct tn_heap {
     struct tn_list link; /* among the heaps of the process */
@@ -12,6 +13,7 @@ struct tn_heap {
     struct tn_probes probes;
     struct tn_collector *gc;
     struct tn_builtins builtins;
+    struct tn_unrecorded unrecorded;
     struct tn_reporter *reporter;
     struct tn_service ticker; /* moves jstat's clock */
     size_t frame_bytes;       /* 0 if each thread is to have its own default */
@@ -47,7 +49,11 @@ void tn_mutator_exit(void *mutator);
 /* In the child of any fork(), for a heap whose world was held. */
 void tn_heap_after_fork(tn_heap *heap);
 
+/* A new object of this size is finished outside the running state: see large.c. */
+#define TN_LARGE_OBJECT_BYTES TN_MB
+
 /* These may collect. */
+void tn_finish_large_object(struct tn_mutator *m, const struct tn_request *request);
 void tn_collect_full(struct tn_mutator *m, enum tn_cause cause, bool clears_soft);
 /* A young pause, if as much has bypassed eden as would have filled it. */
 void tn_collect_for_bypass(struct tn_mutator *m, enum tn_cause cause);

@@ -3,9 +3,14 @@
 #include "mutator/bulk.h"
 
 #include <string.h>
+#include <tenure/roots.h>
 #include <tenure/store.h>
+#include <tenure/thread.h>
 
 #include "space/cards.h"
+
+/* Under a millisecond even if all of its pages are new. */
+#define BYTES_BETWEEN_POLLS (128 * TN_KB)
 
 /* In the widest unit that the addresses and the size allow. That is at least as wide as any
  * reference in the range, since those are aligned wherever an element lies. */
@@ -33,16 +38,19 @@ static void dirty_cards(struct tn_mutator *m, uintptr_t start, size_t bytes) {
     tn_cards_set((uint8_t *)m->fast.cards, (struct tn_extent){start, start + bytes}, TN_CARD_DIRTY);
 }
 
-void tn_copy_body(struct tn_mutator *m, tn_ref to, tn_ref from) {
-    const struct tn_layout *layout = tn_layout_of(&m->memory->model, from);
-    size_t skipped = layout->type.element_size ? sizeof(tn_array) : sizeof(tn_header);
-    size_t bytes = tn_object_bytes(layout, from) - skipped;
-    if (!tn_has_slots(layout)) {
-        memcpy((void *)(to + skipped), (void *)(from + skipped), bytes);
-        return;
+void tn_copy_body(struct tn_mutator *m, const tn_ref *to, const tn_ref *from) {
+    const struct tn_layout *layout = tn_layout_of(&m->memory->model, *from);
+    size_t done = layout->type.element_size ? sizeof(tn_array) : sizeof(tn_header);
+    for (size_t end = tn_object_bytes(layout, *from);; tn_poll(&m->fast)) {
+        size_t bytes = tn_min(end - done, BYTES_BETWEEN_POLLS);
+        if (!tn_has_slots(layout)) {
+            memcpy((void *)(*to + done), (void *)(*from + done), bytes);
+        } else {
+            move_slots(*to + done, *from + done, bytes);
+            if (!tn_is_new(&m->fast, (void *)*to)) dirty_cards(m, *to + done, bytes);
+        }
+        if ((done += bytes) == end) return;
     }
-    move_slots(to + skipped, from + skipped, bytes);
-    if (!tn_is_new(&m->fast, (void *)to)) dirty_cards(m, to + skipped, bytes);
 }
 
 struct elements {
@@ -135,4 +143,46 @@ bool tn_fill(tn_thread *t, void *to, size_t index, size_t count, const void *ele
         dirty_cards(m, target.start, target.bytes);
     }
     return true;
+}
+
+/* ---- A piece at a time ---- */
+
+static size_t piece_length(const struct elements *elements) {
+    return tn_max(BYTES_BETWEEN_POLLS / elements->layout->type.element_size, 1);
+}
+
+bool tn_copy_polling(tn_thread *t, void *to, size_t to_index, const void *from, size_t from_index,
+                     size_t count) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    struct elements target, source;
+    if (!find_elements(m, to, to_index, count, &target) ||
+        !find_elements(m, from, from_index, count, &source))
+        return false;
+    bool backward = to == from && to_index > from_index;
+    TN_FRAME(t, f, void *to; const void *from;);
+    f->to = to;
+    f->from = from;
+    for (size_t done = 0;; tn_poll(t)) {
+        size_t length = tn_min(count - done, piece_length(&target));
+        size_t offset = backward ? count - done - length : done;
+        /* Only the first piece can fail, for layouts that differ. */
+        if (!tn_copy(t, f->to, to_index + offset, f->from, from_index + offset, length))
+            return false;
+        if ((done += length) == count) return true;
+    }
+}
+
+/* A collection would not update `element`. So later pieces copy the first that was written. */
+bool tn_fill_polling(tn_thread *t, void *to, size_t index, size_t count, const void *element) {
+    struct elements target;
+    if (!find_elements(tn_mutator_of(t), to, index, count, &target)) return false;
+    TN_FRAME(t, f, char *to;);
+    f->to = to;
+    for (size_t done = 0;;) {
+        size_t length = tn_min(count - done, piece_length(&target));
+        tn_fill(t, f->to, index + done, length, element);
+        if ((done += length) == count) return true;
+        tn_poll(t);
+        element = f->to + (target.start - target.object);
+    }
 }

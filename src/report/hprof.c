@@ -186,7 +186,8 @@ static void put_roots(struct dump *dump) {
     struct tn_root_set *roots = dump->heap->roots;
     TN_EACH_THREAD (m, roots->world) put_thread(dump, m->name);
     dump->visitor.visit = put_root_slots;
-    tn_roots_walk(roots, TN_ROOTS_STRONG | TN_ROOTS_CODE | TN_ROOTS_PINNED, &dump->visitor, NULL);
+    tn_roots_walk(roots, TN_ROOTS_STRONG | TN_ROOTS_CODE | TN_ROOTS_PINS | TN_ROOTS_STACKS,
+                  &dump->visitor, NULL);
 }
 
 struct tn_hprof_result tn_hprof_write(const struct tn_heap_view *heap, int file) {

@@ -20,6 +20,7 @@ static const struct tn_root_source *const sources[] = {
     &tn_code_source,
     &tn_pin_source,
     &tn_stack_source,
+    &tn_unfinished_source,
 };
 
 void tn_root_set_init(struct tn_root_set *set) {

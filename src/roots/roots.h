@@ -79,11 +79,12 @@ enum tn_root_selection {
     TN_ROOTS_WEAK = 8,
     TN_ROOTS_ALL = 15, /* that have slots to update */
     TN_ROOTS_PINS = 16,
-    TN_ROOTS_STACKS = 32, /* before any object has moved: it parses the heap */
-    TN_ROOTS_PINNED = 48,
-    TN_ROOTS_HANDLES = 64,        /* the part of the strong ones that is handles */
-    TN_ROOTS_FRESH_HANDLES = 128, /* skips settled handles and pins */
-    TN_ROOTS_FRESH_CODE = 256,    /* skips settled code roots */
+    TN_ROOTS_STACKS = 32,     /* before any object has moved: it parses the heap */
+    TN_ROOTS_UNFINISHED = 64, /* large objects that are being allocated, which may be fillers */
+    TN_ROOTS_PINNED = TN_ROOTS_PINS | TN_ROOTS_STACKS | TN_ROOTS_UNFINISHED,
+    TN_ROOTS_HANDLES = 128,       /* the part of the strong ones that is handles */
+    TN_ROOTS_FRESH_HANDLES = 256, /* skips settled handles and pins */
+    TN_ROOTS_FRESH_CODE = 512,    /* skips settled code roots */
 };
 
 /* After the first four members are set. */

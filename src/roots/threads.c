@@ -106,3 +106,19 @@ static void scan_frames(struct tn_root_set *set, unsigned part, bool only_fresh,
 
 const struct tn_root_source tn_frame_source = {
     TN_ROOT_FRAME, "frame", TN_ROOTS_STRONG, 0, TN_THREAD_FRAMES, tn_threads_load, scan_frames};
+
+static struct tn_root_load load_unfinished(struct tn_root_set *set, unsigned table,
+                                           bool only_fresh) {
+    (void)table, (void)only_fresh;
+    return (struct tn_root_load){set->threads.roster.count, set->threads.roster.count};
+}
+
+static void scan_unfinished(struct tn_root_set *set, unsigned table, bool only_fresh, size_t chunk,
+                            struct tn_visitor *visitor) {
+    (void)table, (void)only_fresh;
+    uint64_t object = thread_at(&set->threads, chunk)->unfinished;
+    if (object) tn_visit(visitor, TN_POINTER, &object, 1);
+}
+
+const struct tn_root_source tn_unfinished_source = {
+    TN_ROOT_PIN, "unfinished object", TN_ROOTS_UNFINISHED, 0, 0, load_unfinished, scan_unfinished};

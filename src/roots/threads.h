@@ -20,6 +20,7 @@ struct tn_thread_roots {
     struct {
         size_t first, count;
     } chunks[TN_THREAD_PARTS];
+    tn_ref unfinished; /* a large object that it is allocating, perhaps still a filler; or 0 */
     struct tn_handle_block *handle_blocks[TN_HANDLE_KINDS]; /* its own: see handles.h */
 };
 

@@ -3,29 +3,36 @@
  * Invariant [offsets]: for each card that starts below the top of an old space, the entry is the
  * distance in words back to the start of the object or filler that covers its first word. Young
  * spaces keep entries only if memory->young_offsets, and those may lead further back: to the start
- * of the allocation buffer. */
+ * of the allocation buffer. The exception is in unrecorded.h. */
 #ifndef TN_SPACE_OFFSETS_H
 #define TN_SPACE_OFFSETS_H
 
-#include "space/memory.h"
+#include "space/unrecorded.h"
 
 static inline bool tn_covers_card_start(tn_ref object, uintptr_t end) {
     return ((object - 1) ^ (end - 1)) >= TN_CARD_BYTES;
 }
 
-/* Points the cards that start in [object, end) at `object`. */
-static TN_ALWAYS_INLINE void tn_offsets_record(const struct tn_memory *memory, tn_ref object,
-                                               uintptr_t end) {
-    if (TN_LIKELY(!tn_covers_card_start(object, end))) return;
-    for (uintptr_t card = tn_align_up(object, TN_CARD_BYTES); card < end; card += TN_CARD_BYTES)
+/* Points the cards that start in [from, end) at `object`. */
+static TN_ALWAYS_INLINE void tn_offsets_record_part(const struct tn_memory *memory, tn_ref object,
+                                                    uintptr_t from, uintptr_t end) {
+    for (uintptr_t card = tn_align_up(from, TN_CARD_BYTES); card < end; card += TN_CARD_BYTES)
         tn_store_relaxed(&memory->offsets[card >> TN_CARD_SHIFT],
                          (uint32_t)((card - object) / TN_WORD));
 }
 
+static TN_ALWAYS_INLINE void tn_offsets_record(const struct tn_memory *memory, tn_ref object,
+                                               uintptr_t end) {
+    if (TN_UNLIKELY(tn_covers_card_start(object, end)))
+        tn_offsets_record_part(memory, object, object, end);
+}
+
 /* An object that starts at or before the card of `address`. */
 static inline tn_ref tn_offsets_lookup(const struct tn_memory *memory, uintptr_t address) {
-    return tn_align_down(address, TN_CARD_BYTES) -
-           tn_load_relaxed(&memory->offsets[address >> TN_CARD_SHIFT]) * TN_WORD;
+    uintptr_t card = tn_align_down(address, TN_CARD_BYTES);
+    tn_ref object = tn_unrecorded_at(memory->unrecorded, card);
+    return object ? object
+                  : card - tn_load_relaxed(&memory->offsets[card >> TN_CARD_SHIFT]) * TN_WORD;
 }
 
 typedef void tn_object_fn(void *context, const struct tn_layout *layout, tn_ref object,

@@ -73,12 +73,34 @@ static void scan_cards(void *context, unsigned job) {
 
 static void visit_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
     struct tn_copier *w = TN_CONTAINER_OF(visitor, struct tn_copier, root_visitor);
-    for (size_t i = 0; i < count; i++) tn_copier_evacuate(w, tn_slot_at(&slots[i], kind));
+    for (size_t i = 0; (i = tn_next_root_with(&w->memory, TN_COLLECTED | TN_UNREACHED, kind, slots,
+                                              i, count)) < count;
+         i++)
+        tn_copier_evacuate(w, tn_slot_at(&slots[i], kind));
     tn_stack_share(&w->stack, &w->order);
 }
 
 static unsigned handle_selection(const struct tn_evacuator *e) {
     return e->plan.collects_old ? 0 : TN_ROOTS_FRESH_HANDLES;
+}
+
+static unsigned moving_selection(const struct tn_evacuator *e) {
+    return TN_ROOTS_STRONG | TN_ROOTS_OWNERS | handle_selection(e);
+}
+
+static void visit_pinned(struct tn_visitor *visitor, tn_kind kind, uint64_t *objects,
+                         size_t count) {
+    (void)kind;
+    for (size_t i = 0; i < count; i++) tn_copier_pin(visitor->context, objects[i]);
+}
+
+static void keep_pinned(void *context, unsigned job) {
+    struct tn_evacuator *e = context;
+    uint64_t clock_ns = begin_job(e, job);
+    tn_roots_walk(e->roots, TN_ROOTS_PINNED | handle_selection(e),
+                  &(struct tn_visitor){.visit = visit_pinned, .context = &e->copiers[job]},
+                  &e->pin_claim);
+    charge(e, &clock_ns, &e->records[job].roots_ns);
 }
 
 /* Returns false if the worker has to stop with tasks left. */
@@ -99,13 +121,13 @@ static void copy_and_steal(void *context, unsigned job) {
     uint64_t clock_ns = begin_job(e, job);
     tn_tasks_begin(&e->tasks);
     if (e->walks_roots) {
-        tn_roots_walk(e->roots, TN_ROOTS_STRONG | TN_ROOTS_OWNERS | handle_selection(e),
-                      &w->root_visitor, &e->root_claim);
+        tn_roots_walk(e->roots, moving_selection(e), &w->root_visitor, &e->root_claim);
         charge(e, &clock_ns, &record->roots_ns);
         tn_roots_walk(e->roots, TN_ROOTS_CODE | TN_ROOTS_FRESH_CODE, &w->root_visitor,
                       &e->code_claim);
         charge(e, &clock_ns, &record->code_roots_ns);
     }
+    if (e->seed) e->seed(e->seed_context, job);
     bool has_drained, more;
     do {
         has_drained = drain_or_call_for_help(w);
@@ -120,20 +142,27 @@ static void copy_and_steal(void *context, unsigned job) {
 
 /* ---- For the reference processor. Its time is not the workers'. ---- */
 
-static void trace_slot(struct tn_tracer *tracer, tn_slot slot) {
+static void trace_slot(struct tn_tracer *tracer, unsigned worker, tn_slot slot) {
     struct tn_evacuator *e = (struct tn_evacuator *)tracer;
-    tn_copier_evacuate(&e->copiers[0], slot);
+    tn_copier_evacuate(&e->copiers[worker], slot);
+}
+
+static bool trace_from(struct tn_tracer *tracer, tn_job_fn *seed, void *context) {
+    struct tn_evacuator *e = (struct tn_evacuator *)tracer;
+    e->workers = seed ? e->pool->size : tn_min(2, e->pool->size);
+    e->seed = seed;
+    e->seed_context = context;
+    e->records += e->pool->size; /* a second set, which no log prints */
+    run_step(e, "copy", copy_and_steal);
+    e->records -= e->pool->size;
+    e->seed = NULL;
+    return true;
 }
 
 static bool drain(struct tn_tracer *tracer) {
     struct tn_evacuator *e = (struct tn_evacuator *)tracer;
     size_t budget = tn_is_watching(tracer) ? SIZE_MAX : TASKS_BEFORE_SHARING;
-    if (tn_copier_drain(&e->copiers[0], budget)) return true;
-    e->workers = tn_min(2, e->pool->size);
-    e->records += e->pool->size; /* a second set, which no log prints */
-    run_step(e, "copy", copy_and_steal);
-    e->records -= e->pool->size;
-    return true;
+    return tn_copier_drain(&e->copiers[0], budget) || trace_from(tracer, NULL, NULL);
 }
 
 /* ---- The steps ---- */
@@ -147,6 +176,7 @@ bool tn_evacuator_init(struct tn_evacuator *e, struct tn_root_set *roots, struct
     e->tracer.survivor = tn_evacuated_address;
     e->tracer.trace_slot = trace_slot;
     e->tracer.drain = drain;
+    e->tracer.trace_from = trace_from;
     e->copiers = tn_calloc(memory->probes, pool->size, sizeof *e->copiers);
     e->records = tn_calloc(memory->probes, 2 * (size_t)pool->size, sizeof *e->records);
     return e->copiers && e->records && tn_tracer_init(&e->tracer, memory, pool->size) &&
@@ -165,7 +195,7 @@ void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan
     TN_CHECK_STOPPED(e->roots->world);
     e->plan = *plan;
     e->tracer.clear_soft_before_ms = plan->clear_soft_before_ms;
-    e->card_claim = e->root_claim = e->code_claim = e->copies = 0;
+    e->pin_claim = e->card_claim = e->root_claim = e->code_claim = e->copies = 0;
     e->walks_roots = true;
     e->failed = false;
     e->injects_faults =
@@ -182,10 +212,6 @@ void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan
         w->scanned_cards = w->dirty_cards = w->overflowed = 0;
         memset(w->bytes, 0, sizeof w->bytes);
     }
-}
-
-void tn_evacuation_pin(struct tn_evacuator *e, tn_ref object) {
-    tn_copier_pin(&e->copiers[0], object);
 }
 
 void tn_evacuation_scan_space(struct tn_evacuator *e, const struct tn_space *space) {
@@ -225,11 +251,17 @@ static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) 
 }
 
 void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *record) {
-    e->workers = e->dynamic_workers ? tn_clamp(e->last_work / BYTES_PER_WORKER, 1, e->pool->size)
-                                    : e->pool->size;
     record->parallel.start_ns = now_ns(e);
+    e->workers = tn_roots_workers(e->roots, TN_ROOTS_PINNED | handle_selection(e));
+    run_step(e, "keep pinned", keep_pinned);
+    /* Never fewer than in the step before, whose workers have tasks. */
+    e->workers = e->dynamic_workers
+                     ? tn_clamp(e->last_work / BYTES_PER_WORKER, e->workers, e->pool->size)
+                     : e->pool->size;
+    uint64_t cards_start_ns = now_ns(e);
     run_step(e, "scan cards", scan_cards);
-    e->cards_ns = now_ns(e) - record->parallel.start_ns;
+    e->cards_ns = now_ns(e) - cards_start_ns;
+    e->workers = tn_max(e->workers, tn_roots_workers(e->roots, moving_selection(e)));
     run_step(e, "copy", copy_and_steal);
     e->walks_roots = false;
     record->parallel.end_ns = now_ns(e);

@@ -3,7 +3,8 @@
  * in the old header; every slot that leads there is then redirected. Garbage is never touched, so
  * the cost is that of what survives. There are two steps, with a barrier between them:
  *
- *   1. Cards are cleaned and scanned. Slots that refer into the collection set are only pushed.
+ *   1. Pinned objects are kept, and cards are cleaned and scanned. Slots that refer into the
+ * collection set are only pushed.
  *   2. Roots and pushed slots are evacuated, and whatever they lead to.
  *
  * Nothing is promoted during the first, so old spaces can be walked whatever their free lists are
@@ -93,7 +94,9 @@ struct tn_evacuator {
     unsigned workers;           /* that the next step starts with */
     bool is_shared, wants_help; /* several are at work; the only one has stopped to get more */
     size_t last_work;           /* of the previous pause, in bytes */
-    size_t card_claim, root_claim, code_claim, copies;
+    tn_job_fn *seed;            /* see tn_tracer */
+    void *seed_context;
+    size_t pin_claim, card_claim, root_claim, code_claim, copies;
     bool walks_roots, injects_faults, failed;
 
     /* Results. */
@@ -108,8 +111,6 @@ void tn_evacuator_destroy(struct tn_evacuator *e);
 
 /* An evacuation is these, in order, at one safepoint. */
 void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan *plan);
-/* For each pinned object, wherever it is. */
-void tn_evacuation_pin(struct tn_evacuator *e, tn_ref object);
 /* For a young space that is not collected: its objects are roots. */
 void tn_evacuation_scan_space(struct tn_evacuator *e, const struct tn_space *space);
 void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *record);

@@ -217,13 +217,18 @@ static bool is_cancelled(const struct tn_marker *marker) {
     return marker->is_concurrent && *marker->cancelled;
 }
 
+static void yield(struct tn_tracer *tracer) {
+    const struct tn_marker *marker = (struct tn_marker *)tracer;
+    if (marker->is_concurrent && tn_world_wants_to_stop(marker->world))
+        tn_world_yield(marker->world, NULL);
+}
+
 /* Returns true if the worker has run out of tasks; false if out of budget, or cancelled. */
 static bool work(struct tn_mark_worker *w, size_t budget) {
     struct tn_marker *marker = w->marker;
     bool shared = marker->jobs > 1 || (marker->is_concurrent && w->scope.program_marks);
     while (budget) {
-        if (marker->is_concurrent && tn_world_wants_to_stop(marker->world))
-            tn_world_yield(marker->world, NULL);
+        yield(&marker->tracer);
         if (is_cancelled(marker)) return false;
         size_t done = shared ? run_tasks(w, true) : run_tasks(w, false);
         if (!done) return true;
@@ -293,8 +298,23 @@ static tn_ref survivor(void *marker, tn_ref object) {
     return tn_counts_as_marked(marker, object) ? object : 0;
 }
 
-static void trace_slot(struct tn_tracer *tracer, tn_slot slot) {
-    push_target(&((struct tn_marker *)tracer)->workers[0], slot);
+static void trace_slot(struct tn_tracer *tracer, unsigned worker, tn_slot slot) {
+    push_target(&((struct tn_marker *)tracer)->workers[worker], slot);
+}
+
+struct numbered_seed {
+    tn_job_fn *seed;
+    void *context;
+};
+
+static void seed_by_number(void *context, struct tn_mark_worker *w) {
+    const struct numbered_seed *numbered = context;
+    numbered->seed(numbered->context, w->index);
+}
+
+static bool trace_from(struct tn_tracer *tracer, tn_job_fn *seed, void *context) {
+    return tn_marker_run((struct tn_marker *)tracer, seed_by_number,
+                         &(struct numbered_seed){seed, context});
 }
 
 static bool drain(struct tn_tracer *tracer) {
@@ -313,6 +333,8 @@ bool tn_marker_init(struct tn_marker *marker, struct tn_world *world,
     marker->tracer.survivor = survivor;
     marker->tracer.trace_slot = trace_slot;
     marker->tracer.drain = drain;
+    marker->tracer.trace_from = trace_from;
+    marker->tracer.yield = yield;
     marker->workers = tn_calloc(memory->probes, workers, sizeof *marker->workers);
     return marker->workers && tn_tracer_init(&marker->tracer, memory, workers) &&
            tn_tasks_init(&marker->tasks, memory, gray_table, &marker->workers->stack,

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sched/phase.h"
 #include "space/cards.h"
-
-#define REFERENCES_PER_WORKER 2000
 
 bool tn_tracer_init(struct tn_tracer *tracer, const struct tn_memory *memory,
                     unsigned worker_count) {
@@ -107,7 +106,7 @@ static bool process_kind(struct processing *p, enum tn_weakness weakness) {
     p->record->discovered[weakness] += count;
     struct sweep sweep = {tracer, weakness, 0};
     tn_workers_run(p->plan->pool, "references",
-                   tn_clamp(count / REFERENCES_PER_WORKER, 1, p->plan->workers), sweep_lists,
+                   tn_clamp(count / TN_REFERENCES_PER_WORKER, 1, p->plan->workers), sweep_lists,
                    &sweep);
     bool revived = false;
     for (unsigned i = 0; i < tracer->worker_count; i++) {
@@ -117,7 +116,7 @@ static bool process_kind(struct processing *p, enum tn_weakness weakness) {
             if (!revived)
                 tn_roots_note_finalizing(p->plan->roots, p->plan->swept_roots, tracer->survivor,
                                          tracer);
-            tracer->trace_slot(tracer, tn_slot_at(&weak->referent, TN_POINTER));
+            tracer->trace_slot(tracer, 0, tn_slot_at(&weak->referent, TN_POINTER));
             revived = true;
         }
     }
@@ -126,10 +125,24 @@ static bool process_kind(struct processing *p, enum tn_weakness weakness) {
     return revived;
 }
 
-static void clear_dead_ephemerons(struct processing *p) {
-    for (struct tn_weak *weak; (weak = tn_weak_pop(&p->tracer->waiters.pending));)
+static void clear_ephemerons(struct tn_weak **list) {
+    for (struct tn_weak *weak; (weak = tn_weak_pop(list));)
         weak->referent = ((struct tn_ephemeron *)weak)->value = 0;
-    p->record->discovered[TN_WEAK] += take_count(p->tracer, TN_WEAKNESS_EPHEMERON);
+}
+
+static void clear_undecided(void *tracer, size_t list, unsigned worker) {
+    (void)worker;
+    clear_ephemerons(&((struct tn_tracer *)tracer)->discovered[list].undecided);
+}
+
+static void clear_dead_ephemerons(struct processing *p) {
+    size_t count = take_count(p->tracer, TN_WEAKNESS_EPHEMERON);
+    p->record->discovered[TN_WEAK] += count;
+    clear_ephemerons(&p->tracer->waiters.pending);
+    tn_run_phase(p->plan->pool,
+                 (struct tn_phase){"clear ephemerons", count ? p->tracer->worker_count : 0,
+                                   clear_undecided, p->tracer,
+                                   .max_workers = count / TN_REFERENCES_PER_WORKER + 1});
     end_step(p, &p->record->by_strength[TN_WEAK]);
 }
 
@@ -144,6 +157,7 @@ static void enqueue(const struct tn_memory *memory, struct tn_reference *referen
 
 bool tn_process_references(struct tn_tracer *tracer, const struct tn_reference_plan *plan,
                            struct tn_reference_record *record) {
+    TN_CHECK_STOPPED(plan->roots->world);
     struct processing p = {tracer, plan, record, NULL, tn_world_now_ns(plan->roots->world)};
     *record = (struct tn_reference_record){.all.start_ns = p.clock_ns};
     /* What a finalizable object reaches may hold more references. */

@@ -14,14 +14,19 @@
 #include "roots/weak.h"
 #include "sched/workers.h"
 
+/* A list shorter than this is not worth waking a worker for. */
+#define TN_REFERENCES_PER_WORKER 2000
+
 /* One worker's lists, linked through `discovered`. The last element points at itself. */
 struct tn_discovered {
     _Alignas(TN_CACHE_LINE) struct tn_weak *lists[TN_WEAKNESS_NONE];
     size_t counts[TN_WEAKNESS_NONE];
     struct tn_weak *to_enqueue;
+    struct tn_weak *undecided;  /* ephemerons whose keys it has not found alive */
+    struct tn_weak *to_test[2]; /* in a round: those of the last, and those discovered since */
 };
 
-/* Ephemerons whose keys are not known to be alive. */
+/* Ephemerons whose keys are not known to be alive, besides those in the workers' lists. */
 struct tn_waiters {
     struct tn_weak *pending;
     struct tn_weak **by_key; /* while a long chain is being resolved: a hash table of the same */
@@ -35,10 +40,14 @@ struct tn_tracer {
     const struct tn_memory *memory;
     /* Takes the tracer. Any worker may call it. */
     tn_survivor_fn *survivor;
-    /* On worker 0: treats a slot as strong. */
-    void (*trace_slot)(struct tn_tracer *tracer, tn_slot slot);
+    /* Treats a slot as strong. The worker is 0, unless this is a seed of trace_from(). */
+    void (*trace_slot)(struct tn_tracer *tracer, unsigned worker, tn_slot slot);
     /* Traces all that is waiting; on one worker if tn_is_watching(). False if it was aborted. */
     bool (*drain)(struct tn_tracer *tracer);
+    /* The same on all workers, each of which first calls `seed`. */
+    bool (*trace_from)(struct tn_tracer *tracer, tn_job_fn *seed, void *context);
+    /* May be NULL. Lets a pause in, if the tracer runs beside the program. */
+    void (*yield)(struct tn_tracer *tracer);
 
     uint64_t clear_soft_before_ms; /* soft references used since are strong */
     struct tn_discovered *discovered;

@@ -123,7 +123,7 @@ static void check_code_roots(const struct tn_verifier *v, const struct tn_roots 
 void tn_verify_reachable(struct tn_verifier *v) {
     struct tn_root_set *roots = &v->gc->roots;
     /* A stale word may point at garbage, which a marking is right to leave unmarked. */
-    tn_roots_walk(roots, TN_ROOTS_ALL | (v->marker ? TN_ROOTS_PINS : TN_ROOTS_PINNED),
+    tn_roots_walk(roots, TN_ROOTS_ALL | TN_ROOTS_PINS | (v->marker ? 0 : TN_ROOTS_STACKS),
                   &(struct tn_visitor){.visit = check_roots, .context = v}, NULL);
     const struct tn_roster *code = &roots->registry.pieces[TN_CODE_ROOTS];
     for (size_t i = code->fresh_count; i < code->count; i++)

@@ -2,7 +2,6 @@
  * take the regions' lock only to get the next one. An object of over half a region is humongous: it
  * is born old, in regions of its own. */
 #include "collector/g1/g1.h"
-#include "space/offsets.h"
 
 /* ---- Eden ---- */
 
@@ -110,8 +109,7 @@ static bool allocate_somewhere(struct tn_g1 *g1, struct tn_request *request, boo
     tn_unlock(&g1->regions.lock);
     if (!ok || !request->born_old) return ok;
     tn_memory_unpoison(&g1->gc.memory, request->result.start, request->result.end);
-    tn_format_object(request, request->result.start);
-    tn_offsets_record(&g1->gc.memory, request->result.start, request->result.end);
+    tn_place_object(&g1->gc.memory, request);
     return true;
 }
 

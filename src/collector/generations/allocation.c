@@ -1,8 +1,6 @@
 /* Allocating in the generations. */
 #include "collector/generations/generations.h"
 
-#include "space/offsets.h"
-
 #define LARGEST_TLAB (256 * TN_KB)
 #define TLABS_IN_EDEN 64
 
@@ -78,8 +76,7 @@ bool tn_allocate_in_old(struct tn_generations *g, struct tn_request *request, bo
     tn_lock(&g->old_lock);
     request->born_old = g->old_ops->take(g, request->bytes, may_grow, &request->result);
     if (request->born_old) {
-        tn_format_object(request, request->result.start);
-        tn_offsets_record(&g->gc.memory, request->result.start, request->result.end);
+        tn_place_object(&g->gc.memory, request);
         if (g->old_ops->note_born) g->old_ops->note_born(g, request->result);
     }
     tn_unlock(&g->old_lock);

@@ -1,0 +1,56 @@
+/* Finishing a large object without holding up a safepoint.
+ *
+ * Zeroing a gigabyte takes seconds if its pages are new. So the collector only finds the room and
+ * writes a header, and the thread does the rest in a blocking region.
+ *
+ * Invariant [unfinished]: meanwhile the object is the thread's `unfinished` root, which keeps it
+ * alive and in place, and no collector reads the part that is being zeroed. For plain data that is
+ * so anyway. An object with references there starts *blank*, as a filler of the same size, and gets
+ * its own header last. */
+#include <string.h>
+#include <tenure/store.h>
+
+#include "collector/cycle.h"
+#include "heap/heap.h"
+#include "mutator/blocking.h"
+
+struct unfinished {
+    const struct tn_memory *memory;
+    const struct tn_request *request;
+};
+
+static void *write_body(void *argument) {
+    const struct unfinished *unfinished = argument;
+    const struct tn_request *request = unfinished->request;
+    tn_ref object = request->result.start;
+    tn_offsets_catch_up(unfinished->memory, object);
+    size_t done = request->is_blank ? sizeof(tn_array) : request->type->tail_offset;
+    if (request->zeroes_tail || request->is_blank)
+        memset((void *)(object + done), 0, request->bytes - done);
+    return NULL;
+}
+
+static void write_header(void *argument) {
+    const struct tn_request *request = ((const struct unfinished *)argument)->request;
+    *tn_header_of(request->result.start) = tn_header_for(request->type);
+    ((tn_array *)request->result.start)->length = request->length; /* without a tail, 0 */
+}
+
+void tn_finish_large_object(struct tn_mutator *m, const struct tn_request *request) {
+    struct tn_collector *gc = tn_collector_of(m);
+    struct unfinished unfinished = {&gc->memory, request};
+    uint64_t pauses = gc->counts.pauses;
+    m->roots->unfinished = request->result.start;
+    tn_wait_blocked(m, write_body, &unfinished);
+    if (request->is_blank) {
+        /* A concurrent thread must not read one header with the other's length. It can come upon
+         * the object only during a cycle, or after a pause has made its memory known. */
+        if (gc->cycle && (tn_cycle_is_active(gc->cycle) || gc->counts.pauses != pauses))
+            tn_at_safepoint(m->world, m, "FinishLargeObject", write_header, &unfinished);
+        else
+            write_header(&unfinished);
+        /* So that a marker which follows cards looks at it again: Invariant [owner]. */
+        tn_barrier_after(&m->fast, (void *)request->result.start);
+    }
+    m->roots->unfinished = 0;
+}
