@@ -1,8 +1,7 @@
 #include "collector/sizing.h"
 
-#include <tenure/thread.h>
-
 #include "collector/cycle.h"
+#include "mutator/blocking.h"
 
 /* A heap no larger than this, or than its floor, is not looked at again until it fills. */
 #define SMALL_HEAP_BYTES (20 * TN_MB)
@@ -170,7 +169,7 @@ bool tn_sizing_let_cycle_catch_up(struct tn_collector *gc, struct tn_mutator *m)
     wait.ns = tn_min(wait.ns, tn_min(gc->flags->MaxGCPauseMillis, UINT32_MAX) * TN_NS_PER_MS / 2);
     if (!wait.ns) return false;
     uint64_t start_ns = tn_now_ns(gc);
-    tn_call_blocking(&m->fast, await_cycle, &wait);
+    tn_wait_blocked(m, await_cycle, &wait);
     tn_store_relaxed(&sizing->waited_ns,
                      tn_max(tn_load_relaxed(&sizing->waited_ns), tn_now_ns(gc) - start_ns));
     return true;

@@ -6,6 +6,9 @@
 #define FEWEST_CARDS 64
 #define FEWEST_BYTES (128 * TN_KB)
 #define NEARLY_ALL 0.8
+/* Beyond both, mixed pauses that keep to the goal cost too much. */
+#define MOST_RESCANS 4
+#define FEWEST_REGIONS_IN_PAUSE 8
 
 /* These stand until the first sample replaces them. */
 struct tn_pause_model tn_pause_model_new(uint64_t goal_ms, size_t confidence_percent,
@@ -114,6 +117,19 @@ size_t tn_size_eden(const struct tn_pause_model *m, const struct tn_eden_limits 
     if (limits->mixed == TN_MIXED_SPREAD) eden = tn_min(eden, least);
     if (limits->mixed == TN_MIXED_BY_GOAL) eden /= 2;
     return tn_max(eden, limits->young.least_binds ? least : tn_clamp(in_time, 1, least));
+}
+
+bool tn_are_better_together(const struct tn_pause_model *m, size_t regions, size_t remembered_cards,
+                            size_t old_cards) {
+    double cards_ns = (double)remembered_cards * predict(m, &m->card_ns);
+    return remembered_cards > MOST_RESCANS * old_cards &&
+           cards_ns * FEWEST_REGIONS_IN_PAUSE > (double)regions * m->goal_ns;
+}
+
+double tn_copying_ns_beside_all_cards(const struct tn_pause_model *m, double left_ns,
+                                      size_t old_cards) {
+    double cards_ns = (double)old_cards * m->card_ns.mean;
+    return tn_fmax(left_ns - cards_ns, cards_ns);
 }
 
 size_t tn_regions_between_refinements(const struct tn_pause_model *m, size_t percent) {

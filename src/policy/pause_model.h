@@ -62,6 +62,17 @@ struct tn_eden_limits {
 
 size_t tn_size_eden(const struct tn_pause_model *model, const struct tn_eden_limits *limits);
 
+/* For old regions whose remembered sets add up to so many cards, in a heap with `old_cards`. If
+ * they are referred to from everywhere, a pause scans much the same cards whichever it takes.
+ * Charged for each region apart, they would let it take so few that it frees next to nothing. */
+bool tn_are_better_together(const struct tn_pause_model *model, size_t regions,
+                            size_t remembered_cards, size_t old_cards);
+
+/* The time for copying such regions: what all the cards leave of `left_ns`, but at least as much as
+ * they take. It is better to miss the goal than to scan them over and over. */
+double tn_copying_ns_beside_all_cards(const struct tn_pause_model *model, double left_ns,
+                                      size_t old_cards);
+
 /* How many regions of eden the program may fill before their cards would take `percent` of the
  * goal. */
 size_t tn_regions_between_refinements(const struct tn_pause_model *model, size_t percent);

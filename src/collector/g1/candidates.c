@@ -98,6 +98,16 @@ static size_t most_per_pause(const struct tn_g1 *g1) {
     return tn_max(most, 1);
 }
 
+static size_t old_cards(const struct tn_g1 *g1) { return g1->regions.old_bytes / TN_CARD_BYTES; }
+
+static bool are_better_together(const struct tn_g1 *g1) {
+    const struct tn_region_list *list = &g1->candidates.list;
+    size_t cards = 0;
+    for (size_t i = 0; i < list->count; i++)
+        cards += tn_key_set_size(&list->regions[i]->remembered_cards);
+    return tn_are_better_together(&g1->model, list->count, cards, old_cards(g1));
+}
+
 void tn_g1_choose_old_regions(struct tn_g1 *g1) {
     struct tn_g1_candidates *candidates = &g1->candidates;
     const size_t *counts = g1->regions.counts;
@@ -107,9 +117,12 @@ void tn_g1_choose_old_regions(struct tn_g1 *g1) {
     double left_ns = g1->model.goal_ns - tn_predict_young_ns(&g1->model, counts[TN_REGION_EDEN],
                                                              counts[TN_REGION_SURVIVOR],
                                                              tn_g1_promotes_in_place(g1));
+    bool go_together = are_better_together(g1);
+    if (go_together) left_ns = tn_copying_ns_beside_all_cards(&g1->model, left_ns, old_cards(g1));
     for (size_t taken = 0; candidates->list.count && taken < most;) {
         struct tn_region *region = candidates->list.regions[candidates->list.count - 1];
-        left_ns -= predicted_ns(g1, region);
+        left_ns -= go_together ? tn_predict_old_region_ns(&g1->model, region->live_bytes, 0)
+                               : predicted_ns(g1, region);
         if (taken >= least && (left_ns < 0 || region->live_bytes > room)) break;
         candidates->list.count--;
         if (region->remembered_cards.incomplete) {
