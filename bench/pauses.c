@@ -168,6 +168,7 @@ static void churn(mutator *m, size_t live, size_t hot, size_t work, int cycles) 
         uint64_t before = finished_cycles(m);
         tn_collect(m->thread, TN_COLLECT_START_CYCLE);
         while (finished_cycles(m) == before) replace_trees(m, &f->table, hot, 1000);
+        replace_trees(m, &f->table, hot, work / 2); /* time for G1's mixed pauses */
     }
     listen(m, false);
 }

@@ -191,14 +191,16 @@ suite_cores() {
 # floor_table TITLE TARGET MODE AMOUNT FLAG...
 floor_table() {
     local c
+    local -A no_cycles=([g1]=-XX:InitiatingHeapOccupancyPercent=100
+        [cms]="-XX:CMSInitiatingOccupancyFraction=100 -XX:+UseCMSInitiatingOccupancyOnly")
     table "$1" "$2" "=ms =peak_mb"
-    for c in "${collectors[@]}"; do contest "${title[$c]}" Tenure "floors ${*:3} ${use[$c]}"; done
+    for c in "${collectors[@]}"; do
+        contest "${title[$c]}" Tenure "floors ${*:3} ${use[$c]} ${no_cycles[$c]:-}"
+    done
 }
 
 suite_floors() {
     local c warm_ups=0 heap=(-Xms20g -Xmx20g -Xmn64m -XX:-UseTransparentHugePages)
-    heap+=(-XX:InitiatingHeapOccupancyPercent=100 -XX:CMSInitiatingOccupancyFraction=100
-        -XX:+UseCMSInitiatingOccupancyOnly)
     floor_table "An empty young pause with old pins" "under 0.5 ms" pins "$(megabytes 1000000)" "${heap[@]}"
     floor_table "An empty young pause with old data" "under 0.5 ms" old "$(megabytes 16384)" "${heap[@]}"
     floor_table "Stopping while a thread allocates" "under 10 ms" stop "$(megabytes 1024)" "${heap[@]}"
