@@ -119,7 +119,13 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     request->is_blank = request->is_large && (tn_layout_of_type(request->type)->element_slots ||
                                               request->type->size >= TN_LARGE_OBJECT_BYTES);
     ask_for_tlab(gc, m, request);
-    if (!take_memory(gc, m, request)) return 0;
+    if (request->is_large && gc->memory.pretouches) tn_untouched_begin(gc->memory.untouched);
+    bool is_taken = take_memory(gc, m, request);
+    struct tn_extent untouched = tn_untouched_end(gc->memory.untouched);
+    if (!is_taken) {
+        if (untouched.end) tn_os_populate(untouched.start, untouched.end);
+        return 0;
+    }
 
     struct tn_extent memory = request->result;
     tn_fetch_add(&gc->allocated_bytes, tn_extent_bytes(memory));
@@ -128,7 +134,7 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     if (request->born_old) tn_sizing_note_bypass(&gc->sizing, request->bytes);
     if (request->born_old || request->most_bytes == request->bytes) {
         if (!request->born_old) tn_place_object(&gc->memory, request);
-        if (request->is_large) tn_finish_large_object(m, request);
+        if (request->is_large) tn_finish_large_object(m, request, untouched);
         return memory.start;
     }
     if (gc->memory.young_offsets) tn_offsets_record(&gc->memory, memory.start, memory.end);

@@ -38,6 +38,7 @@ static void take_over(tn_heap *heap, struct tn_mutator *self) {
     tn_retire_all_tlabs(gc);
     gc->ops->after_fork(gc);
     gc->idle.is_watching = false;
+    heap->untouched = (struct tn_untouched){0};
     TN_EACH_THREAD (m, &gc->world) {
         m->satb_count = 0;
         if (m == self) continue;

@@ -82,6 +82,7 @@ static bool init_objects(tn_heap *heap, struct tn_geometry geometry, const tn_co
     if (config->compressed_references &&
         (model->start + model->bytes - 1 - model->compressed_base) / TN_WORD > UINT32_MAX)
         return tn_fail(error, TN_ERROR_FLAGS, "the heap is too large for compressed references");
+    gc->memory.untouched = &heap->untouched;
     gc->memory.unrecorded = &heap->unrecorded;
     gc->memory.young_offsets = config->conservative_stacks;
 

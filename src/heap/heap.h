@@ -6,6 +6,7 @@
 #include "object/builtin.h"
 #include "sched/service.h"
 #include "space/unrecorded.h"
+#include "space/untouched.h"
 
 struct tn_heap {
     struct tn_list link; /* among the heaps of the process */
@@ -14,6 +15,7 @@ struct tn_heap {
     struct tn_collector *gc;
     struct tn_builtins builtins;
     struct tn_unrecorded unrecorded;
+    struct tn_untouched untouched;
     struct tn_reporter *reporter;
     struct tn_service ticker; /* moves jstat's clock */
     size_t frame_bytes;       /* 0 if each thread is to have its own default */
@@ -53,7 +55,8 @@ void tn_heap_after_fork(tn_heap *heap);
 #define TN_LARGE_OBJECT_BYTES TN_MB
 
 /* These may collect. */
-void tn_finish_large_object(struct tn_mutator *m, const struct tn_request *request);
+void tn_finish_large_object(struct tn_mutator *m, const struct tn_request *request,
+                            struct tn_extent untouched);
 void tn_collect_full(struct tn_mutator *m, enum tn_cause cause, bool clears_soft);
 /* A young pause, if as much has bypassed eden as would have filled it. */
 void tn_collect_for_bypass(struct tn_mutator *m, enum tn_cause cause);

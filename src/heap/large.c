@@ -17,12 +17,15 @@
 struct unfinished {
     const struct tn_memory *memory;
     const struct tn_request *request;
+    struct tn_extent untouched;
 };
 
 static void *write_body(void *argument) {
     const struct unfinished *unfinished = argument;
     const struct tn_request *request = unfinished->request;
     tn_ref object = request->result.start;
+    if (unfinished->untouched.end)
+        tn_os_populate(unfinished->untouched.start, unfinished->untouched.end);
     tn_offsets_catch_up(unfinished->memory, object);
     size_t done = request->is_blank ? sizeof(tn_array) : request->type->tail_offset;
     if (request->zeroes_tail || request->is_blank)
@@ -36,9 +39,10 @@ static void write_header(void *argument) {
     ((tn_array *)request->result.start)->length = request->length; /* without a tail, 0 */
 }
 
-void tn_finish_large_object(struct tn_mutator *m, const struct tn_request *request) {
+void tn_finish_large_object(struct tn_mutator *m, const struct tn_request *request,
+                            struct tn_extent untouched) {
     struct tn_collector *gc = tn_collector_of(m);
-    struct unfinished unfinished = {&gc->memory, request};
+    struct unfinished unfinished = {&gc->memory, request, untouched};
     uint64_t pauses = gc->counts.pauses;
     m->roots->unfinished = request->result.start;
     tn_wait_blocked(m, write_body, &unfinished);

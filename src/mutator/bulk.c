@@ -153,10 +153,9 @@ static size_t piece_length(const struct elements *elements) {
 
 bool tn_copy_polling(tn_thread *t, void *to, size_t to_index, const void *from, size_t from_index,
                      size_t count) {
-    struct tn_mutator *m = tn_mutator_of(t);
-    struct elements target, source;
-    if (!find_elements(m, to, to_index, count, &target) ||
-        !find_elements(m, from, from_index, count, &source))
+    struct elements target; /* both ranges are checked whole before any piece is written */
+    if (!find_elements(tn_mutator_of(t), to, to_index, count, &target) ||
+        !find_elements(tn_mutator_of(t), from, from_index, count, &(struct elements){0}))
         return false;
     bool backward = to == from && to_index > from_index;
     TN_FRAME(t, f, void *to; const void *from;);

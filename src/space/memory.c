@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "os/sanitizer.h"
+#include "space/untouched.h"
 
 #define COMPRESSED_REACH (32 * TN_GB)
 /* As a pointer this is not canonical, and as a header it names no type. */
@@ -170,7 +171,8 @@ void tn_memory_discard_scratch(const struct tn_memory *memory) {
 void tn_memory_pretouch(const struct tn_memory *memory, uintptr_t start, uintptr_t end) {
     if (!memory->pretouches) return;
     tn_memory_unpoison(memory, start, end);
-    tn_os_touch(start, end);
+    if (!tn_untouched_add(memory->untouched, (struct tn_extent){start, end}))
+        tn_os_touch(start, end);
 }
 
 void tn_attributes_set(const struct tn_memory *memory, uintptr_t start, uintptr_t end,

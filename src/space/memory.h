@@ -43,6 +43,7 @@ struct tn_memory {
     uint8_t *other_cards;              /* NULL, unless the barrier takes turns between two tables */
     uint32_t *offsets;                 /* see offsets.h */
     struct tn_unrecorded *unrecorded;  /* see unrecorded.h */
+    struct tn_untouched *untouched;    /* see untouched.h */
     uint64_t *marks;                   /* see marks.h */
     uint64_t *forwarding;              /* the compactor's: an entry for each card */
     uint64_t *pause_gray, *cycle_gray; /* see trace/gray.h */

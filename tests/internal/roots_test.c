@@ -189,8 +189,9 @@ static void collect_if_unfinished(void *context) {
 }
 
 static void collections_run_while_large_objects_are_zeroed(struct fixture *f) {
-    static const char *const flags[] = {VERIFY "-Xmx64m -Xmn32m",
-                                        VERIFY "-Xmx64m -Xmn1m -XX:+VerifyDuringGC"};
+    static const char *const flags[] = {
+        VERIFY "-Xmx64m -Xmn32m",
+        VERIFY "-Xms8m -Xmx64m -Xmn1m -XX:+VerifyDuringGC -XX:+AlwaysPreTouch"};
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         tn_thread *t = start_with(f, flags[i], (tn_config){.conservative_stacks = !i});
         bool is_over = false;
