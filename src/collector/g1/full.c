@@ -19,6 +19,10 @@ static struct tn_area area_of(const struct tn_g1 *g1, struct tn_region *region) 
     return area;
 }
 
+static size_t next_unless_free(const struct tn_regions *regions, size_t index) {
+    return tn_bits_find(regions->in_state[TN_REGION_FREE], index, regions->limit, false);
+}
+
 /* No more free regions can be filled than there are used ones, and the others cost nothing; but the
  * compactor needs an area even in an empty heap. For
  * FullGCALot the free regions come first, so that every object moves. */
@@ -32,10 +36,10 @@ static void add_areas(struct tn_g1 *g1) {
         tn_compactor_add(compactor, area_of(g1, region));
         free_wanted = 0;
     }
-    TN_EACH_REGION (region, regions) {
+    for (size_t i = 0; (i = free_wanted ? i : next_unless_free(regions, i)) < regions->limit; i++) {
+        struct tn_region *region = &regions->all[i];
         if (region->state == TN_REGION_UNCOMMITTED || region->state == TN_REGION_CONTINUATION)
             continue;
-        if (region->state == TN_REGION_FREE && !free_wanted) continue;
         free_wanted -= region->state == TN_REGION_FREE;
         tn_compactor_add(compactor, area_of(g1, region));
     }
@@ -100,8 +104,9 @@ static void add_areas_to_defragment(struct tn_g1 *g1) {
 
 /* ---- The collection ---- */
 
-static void forget_remembered_sets(struct tn_g1 *g1) {
-    TN_EACH_REGION (region, &g1->regions) {
+static void forget_remembered_sets(struct tn_regions *regions) {
+    for (size_t i = 0; (i = next_unless_free(regions, i)) < regions->limit; i++) {
+        struct tn_region *region = &regions->all[i];
         tn_key_set_clear(&region->remembered_cards);
         tn_key_set_clear(&region->code_roots);
     }
@@ -139,7 +144,7 @@ static void collect(struct tn_g1 *g1, enum tn_cause cause, bool clears_soft, boo
 
     tn_full_mark(gc, &pause, gc->workers.size, clears_soft);
     free_dead_humongous(g1);
-    forget_remembered_sets(g1);
+    forget_remembered_sets(&g1->regions);
     if (defragments) {
         tn_regions_grow(&g1->regions, g1->regions.max_count);
         add_areas_to_defragment(g1);
