@@ -70,37 +70,53 @@ static void ask_for_tlab(struct tn_collector *gc, struct tn_mutator *m,
 }
 
 struct collection {
-    struct tn_collector *gc;
+    tn_heap *heap;
     struct tn_request *request;
     bool allocated;
+    bool is_hindered; /* it has failed, but beside another thread's unfinished object */
 };
 
 static void collect_and_allocate(void *argument) {
     struct collection *c = argument;
-    c->allocated = c->gc->ops->collect_and_allocate(c->gc, c->request);
+    c->allocated = c->heap->gc->ops->collect_and_allocate(c->heap->gc, c->request);
+    c->is_hindered = !c->allocated && c->request->failure != TN_ERROR_OVERHEAD_LIMIT &&
+                     tn_has_unfinished_objects(&c->heap->large);
 }
 
 /* The thread that collects allocates before the others run again, so it fails only when the heap is
  * really full. If another thread's pause comes first, that may have made room. */
-static bool take_memory(struct tn_collector *gc, struct tn_mutator *m, struct tn_request *request) {
-    struct collection collection = {gc, request, false};
+static void allocate_or_collect(struct tn_mutator *m, struct collection *c) {
+    struct tn_collector *gc = c->heap->gc;
+    c->is_hindered = false;
     for (bool has_waited = false;;) {
-        if (gc->ops->allocate(gc, request)) return true;
-        if (!request->may_collect)
-            return tn_fail(&m->error, TN_ERROR_WOULD_COLLECT,
-                           "allocating %zu bytes needs a collection", request->bytes);
+        if ((c->allocated = gc->ops->allocate(gc, c->request)) || !c->request->may_collect) return;
         if (!has_waited && (has_waited = tn_sizing_let_cycle_catch_up(gc, m))) continue;
-        if (tn_try_at_safepoint(&gc->world, m, "CollectForAllocation", collect_and_allocate,
-                                &collection))
-            break;
+        if (tn_try_at_safepoint(&gc->world, m, "CollectForAllocation", collect_and_allocate, c))
+            return;
     }
-    if (!collection.allocated) {
-        bool overhead = request->failure == TN_ERROR_OVERHEAD_LIMIT;
-        tn_out_of_memory(m, overhead ? TN_ERROR_OVERHEAD_LIMIT : TN_ERROR_HEAP_FULL,
-                         overhead ? "GC overhead limit exceeded" : "Java heap space",
-                         request->bytes);
+}
+
+static TN_COLD void allocate_once_unhindered(struct tn_mutator *m, struct collection *c) {
+    tn_fetch_add(&c->heap->large.waiters, 1);
+    while (c->is_hindered) {
+        tn_await_unfinished_objects(m);
+        allocate_or_collect(m, c);
     }
-    return collection.allocated;
+    tn_fetch_sub(&c->heap->large.waiters, 1);
+}
+
+static bool take_memory(struct tn_mutator *m, struct tn_request *request) {
+    struct collection collection = {.heap = tn_heap_of(m), .request = request};
+    allocate_or_collect(m, &collection);
+    if (collection.is_hindered) allocate_once_unhindered(m, &collection);
+    if (collection.allocated) return true;
+    if (!request->may_collect)
+        return tn_fail(&m->error, TN_ERROR_WOULD_COLLECT, "allocating %zu bytes needs a collection",
+                       request->bytes);
+    bool overhead = request->failure == TN_ERROR_OVERHEAD_LIMIT;
+    tn_out_of_memory(m, overhead ? TN_ERROR_OVERHEAD_LIMIT : TN_ERROR_HEAP_FULL,
+                     overhead ? "GC overhead limit exceeded" : "Java heap space", request->bytes);
+    return false;
 }
 
 static void report_usage(struct tn_collector *gc, struct tn_mutator *m) {
@@ -114,13 +130,13 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     if (TN_UNLIKELY(gc->memory.poisons) && request->may_collect) tn_stress(gc, m, request->bytes);
     if (request->may_collect) tn_collect_for_bypass(m, gc->ops->born_old_cause);
     request->most_bytes = request->bytes;
-    request->is_large =
-        request->bytes >= TN_LARGE_OBJECT_BYTES && request->may_collect && !m->has_stopped_world;
+    request->is_large = request->bytes >= TN_LARGE_OBJECT_BYTES && request->may_collect &&
+                        !m->has_stopped_world && !tn_load_relaxed(&tn_heap_of(m)->large.waiters);
     request->is_blank = request->is_large && (tn_layout_of_type(request->type)->element_slots ||
                                               request->type->size >= TN_LARGE_OBJECT_BYTES);
     ask_for_tlab(gc, m, request);
     if (request->is_large && gc->memory.pretouches) tn_untouched_begin(gc->memory.untouched);
-    bool is_taken = take_memory(gc, m, request);
+    bool is_taken = take_memory(m, request);
     struct tn_extent untouched = tn_untouched_end(gc->memory.untouched);
     if (!is_taken) {
         if (untouched.end) tn_os_populate(untouched.start, untouched.end);

@@ -24,6 +24,7 @@ static void reset_locks(tn_heap *heap) {
     tn_probes_init(&heap->probes);
     tn_mutex_init(&heap->queue_lock);
     tn_condition_init(&heap->enqueued);
+    tn_large_objects_init(&heap->large);
     tn_reporter_after_fork_lazily(heap->reporter);
     tn_world_reset_locks(&gc->world);
     tn_own_threads_forget(&gc->world.own_threads);

@@ -141,6 +141,7 @@ static bool init_heap(tn_heap *heap, const tn_config *config, uint64_t epoch_ns,
     heap->frame_bytes = tn_align_up(config->frame_bytes, 64 * TN_KB);
     tn_mutex_init(&heap->queue_lock);
     tn_condition_init(&heap->enqueued);
+    tn_large_objects_init(&heap->large);
     heap->has_attachment_key = tn_key_create(&heap->attachment, tn_mutator_exit);
     if (!heap->has_attachment_key)
         return tn_fail(error, TN_ERROR_SYSTEM,

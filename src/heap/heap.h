@@ -8,6 +8,14 @@
 #include "space/unrecorded.h"
 #include "space/untouched.h"
 
+/* See large.c. */
+struct tn_large_objects {
+    tn_mutex lock;
+    tn_condition all_finished;
+    size_t unfinished;
+    size_t waiters; /* relaxed: it only keeps them from waiting for ever */
+};
+
 struct tn_heap {
     struct tn_list link; /* among the heaps of the process */
     struct tn_flags flags;
@@ -16,6 +24,7 @@ struct tn_heap {
     struct tn_builtins builtins;
     struct tn_unrecorded unrecorded;
     struct tn_untouched untouched;
+    struct tn_large_objects large;
     struct tn_reporter *reporter;
     struct tn_service ticker; /* moves jstat's clock */
     size_t frame_bytes;       /* 0 if each thread is to have its own default */
@@ -54,7 +63,11 @@ void tn_heap_after_fork(tn_heap *heap);
 /* A new object of this size is finished outside the running state: see large.c. */
 #define TN_LARGE_OBJECT_BYTES TN_MB
 
+void tn_large_objects_init(struct tn_large_objects *large);
+bool tn_has_unfinished_objects(struct tn_large_objects *large);
+
 /* These may collect. */
+void tn_await_unfinished_objects(struct tn_mutator *m);
 void tn_finish_large_object(struct tn_mutator *m, const struct tn_request *request,
                             struct tn_extent untouched);
 void tn_collect_full(struct tn_mutator *m, enum tn_cause cause, bool clears_soft);

@@ -34,8 +34,8 @@ void tn_gather_ephemerons(struct tn_tracer *tracer) {
     drop_table(&tracer->waiters);
     move_all(&tracer->waiters.ready, &tracer->waiters.pending);
     take_discovered(tracer, &tracer->waiters.pending);
-    for (struct tn_discovered *own = tracer->discovered;
-         own < tracer->discovered + tracer->worker_count; own++) {
+    for (unsigned i = 0; i < tracer->worker_count; i++) {
+        struct tn_discovered *own = &tracer->discovered[i];
         move_all(&own->undecided, &tracer->waiters.pending);
         move_all(&own->to_test[0], &tracer->waiters.pending);
         move_all(&own->to_test[1], &tracer->waiters.pending);

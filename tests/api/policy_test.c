@@ -163,11 +163,11 @@ static void survivor_spaces_adapt_to_what_survives(struct fixture *f) {
 
 /* The capacity counts one survivor space, so it is the generation's 24 MB less the other. */
 static size_t young_capacity_when_all_survives(struct fixture *f, const char *flag) {
-    tn_thread *t = start_tuned(f, "-Xms128m -Xmx128m -Xmn24m", flag);
-    TN_FRAME(t, r, vector *ring;);
-    r->ring = new_vector(f, t, 2500);
+    tn_thread *t = start_tuned(f, "-Xms320m -Xmx320m -Xmn24m", flag);
+    TN_FRAME(t, r, vector *all;);
+    r->all = new_vector(f, t, 256 * MB / (16 * KB));
     for (size_t i = 0; stats_of(t).young_collections < 10; i++)
-        TN_SET(t, r->ring, items[i % 2500], new_bytes(f, t, 16 * KB));
+        TN_SET(t, r->all, items[i], new_bytes(f, t, 16 * KB));
     return stats_of(t).young_capacity;
 }
 

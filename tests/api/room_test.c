@@ -155,6 +155,18 @@ static void threads_do_not_take_each_others_external_memory(struct fixture *f) {
     join_crew(start_crew(f, 4, reserve_for_dead_owners, NULL));
 }
 
+static void allocate_and_drop(struct fixture *f, tn_thread *t, size_t index, void *context) {
+    (void)context;
+    for (int i = 0; i < 40; i++)
+        REQUIRE(tn_alloc_array(t, f->bytes_type, (index % 2 ? 18 : 2) * MB));
+}
+
+/* An object that is being zeroed can neither move nor die. */
+static void large_objects_that_others_are_making_are_waited_for(struct fixture *f) {
+    start(f, "-Xmn4m");
+    join_crew(start_crew(f, 4, allocate_and_drop, NULL));
+}
+
 static void fill_dead_loaders(struct fixture *f, tn_thread *t, size_t index, void *context) {
     (void)index, (void)context;
     TN_FRAME(t, r, node *owner;);
@@ -199,4 +211,5 @@ SUITE(TEST_ON(G1, humongous_objects_make_way), TEST_ON(G1, the_longest_run_betwe
       TEST(a_heap_that_was_full_is_as_good_as_new),
       TEST(threads_do_not_take_each_others_external_memory),
       TEST(threads_do_not_take_each_others_metaspace),
+      TEST(large_objects_that_others_are_making_are_waited_for),
       TEST(owners_that_await_their_finalizers_leave_room))
