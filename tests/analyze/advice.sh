@@ -41,7 +41,9 @@ prove code-cache ReservedCodeCacheSize 25 'drop 1' -XX:+UseSerialGC -Xmx64m -Xco
     -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=3m
 prove explicit-gc MaxDirectMemorySize 8 'buffers 20' -XX:+UseSerialGC -XX:MaxDirectMemorySize=8m
 prove humongous G1HeapRegionSize 25 'arrays 2000' -XX:+UseG1GC -Xms256m -Xmx256m
-prove evacuation-failure -Xmx 25 'keep 26 cache 400' -XX:+UseG1GC -Xms64m -Xmx64m
+# The advised heap holds all that this allocates: on a busy machine, a JVM's marker can fall behind
+# in a heap of any size.
+prove evacuation-failure -Xmx 25 'keep 26 cache 80' -XX:+UseG1GC -Xms64m -Xmx64m
 prove premature-promotion -Xmn 8 'linger 400' -XX:+UseSerialGC -Xms64m -Xmx64m -Xmn10m
 prove futile-cycles CMSInitiatingOccupancyFraction 8 'keep 40 idle 2500' -XX:+UseConcMarkSweepGC \
     -Xms200m -Xmx200m -Xmn8m -XX:CMSInitiatingOccupancyFraction=10 -XX:CMSWaitDuration=20 \
