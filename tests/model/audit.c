@@ -191,4 +191,5 @@ void audit(struct worker *w) {
         trace_graph(w, pauses);
     }
     release_unreached(w);
+    drain_queue(w, false); /* of what a cycle has enqueued meanwhile */
 }

@@ -152,6 +152,7 @@ void check_header(struct worker *w, struct ref ref) {
 }
 
 void release_mirror(struct worker *w, struct mirror *m) {
+    disarm_reference(w, m);
     if (m->weak_handle) tn_weak_handle_free(w->t, m->weak_handle);
     free(m->edges);
     memset(m, 0, sizeof *m);

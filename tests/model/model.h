@@ -135,7 +135,8 @@ struct mirror {
     bool queued, delivered, cancelled;
     tn_kind value_kind; /* of an ephemeron */
     struct edge value;
-    tn_weak_handle *weak_handle; /* to the target; for a pending FINAL, to the holder itself */
+    tn_weak_handle *weak_handle;   /* to the target; for a pending FINAL, to the holder itself */
+    tn_weak_handle *queued_holder; /* the object itself, if its reference has a queue */
     tn_loader *loader;
     const tn_type *loader_type;
     uint64_t *metadata;
@@ -267,6 +268,7 @@ step_fn step_allocate, step_allocate_big, step_build, step_clone, step_link, ste
 /* weak_steps.c. The first three are called under the holder's lock. */
 struct ref read_target(struct worker *w, struct ref holder);
 struct ref read_ephemeron_value(struct worker *w, struct ref holder);
+void disarm_reference(struct worker *w, struct mirror *m);
 void let_go(struct worker *w, struct ref holder);
 size_t drain_queue(struct worker *w, bool revive);
 step_fn step_weak_new, step_weak_change, step_watch, step_drain;

@@ -105,7 +105,20 @@ static struct ref new_holder(struct worker *w, struct ref target) {
             tn_weak_handle_new(w->t, (m->role == FINAL ? f->holder : f->target).object);
         EXPECT(m->weak_handle, "a weak handle was refused");
     }
+    if (m->queued) {
+        m->queued_holder = tn_weak_handle_new(w->t, f->holder.object);
+        EXPECT(m->queued_holder, "a weak handle was refused");
+    }
     return f->holder;
+}
+
+/* For a holder that an audit has found unreachable. A young pause or a cycle may not know that yet,
+ * and would enqueue its reference. That would bring back to life what no bound on room counts. */
+void disarm_reference(struct worker *w, struct mirror *m) {
+    if (!m->queued_holder) return;
+    struct holder *holder = tn_weak_handle_get(w->t, m->queued_holder);
+    if (holder) tn_reference_clear(w->t, holder->thing);
+    tn_weak_handle_free(w->t, m->queued_holder);
 }
 
 void step_weak_new(struct worker *w) {
