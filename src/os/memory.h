@@ -40,8 +40,10 @@ void tn_os_touch(uintptr_t start, uintptr_t end);
 void tn_os_populate(uintptr_t start, uintptr_t end);
 
 size_t tn_os_page_bytes(void);
-/* Fills in a word for each page from `start` on. Returns false if the system does not say. */
-bool tn_os_read_page_flags(uintptr_t start, size_t pages, uint64_t *flags);
+#define TN_SAMPLE_PAGES 16
+/* Fills in a word for each page from `start` on. Returns false if the system does not say. `sample`
+ * is TN_SAMPLE_PAGES writable pages that nothing else touches. */
+bool tn_os_read_page_flags(uintptr_t sample, uintptr_t start, size_t pages, uint64_t *flags);
 /* Whether it is in memory or in swap. If not, it has been zero since it was committed or discarded.
  */
 static inline bool tn_os_page_is_touched(uint64_t flags) { return flags >> 62; }

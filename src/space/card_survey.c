@@ -11,14 +11,15 @@
 bool tn_card_survey_init(struct tn_card_survey *survey, const struct tn_memory *memory,
                          bool may_ask) {
     size_t pieces = tn_divide_up(memory->model.bytes, PIECE_BYTES) + 1;
+    size_t sample_bytes = TN_SAMPLE_PAGES * tn_os_page_bytes();
     *survey = (struct tn_card_survey){.memory = memory,
                                       .least_bytes = may_ask ? LEAST_HEAP_TO_ASK : SIZE_MAX,
                                       .pieces_per_page =
                                           tn_os_page_bytes() * TN_CARD_BYTES / PIECE_BYTES};
     if (!tn_os_map(memory->probes, &survey->mapping,
-                   pieces * (2 * sizeof(uint64_t) + sizeof(uint32_t) + 1)))
+                   sample_bytes + pieces * (2 * sizeof(uint64_t) + sizeof(uint32_t) + 1)))
         return false;
-    survey->page_flags = (uint64_t *)survey->mapping.start;
+    survey->page_flags = (uint64_t *)(survey->mapping.start + sample_bytes);
     survey->pieces = (uint32_t *)(survey->page_flags + 2 * pieces);
     survey->clean_pauses = (uint8_t *)(survey->pieces + pieces);
     return true;
@@ -43,9 +44,11 @@ static bool list_touched_pieces(struct tn_card_survey *survey, size_t first, siz
     size_t pages = tn_divide_up(end, survey->pieces_per_page) - first_page;
     uint64_t *flags = survey->page_flags,
              *extra_flags = survey->extra_cards ? flags + pages : flags;
-    if (!tn_os_read_page_flags(page_for(survey, survey->memory->cards, first_page), pages, flags) ||
+    if (!tn_os_read_page_flags(survey->mapping.start,
+                               page_for(survey, survey->memory->cards, first_page), pages, flags) ||
         (survey->extra_cards &&
-         !tn_os_read_page_flags(page_for(survey, survey->extra_cards, first_page), pages,
+         !tn_os_read_page_flags(survey->mapping.start,
+                                page_for(survey, survey->extra_cards, first_page), pages,
                                 extra_flags)))
         return false;
     survey->piece_count = 0;

@@ -13,9 +13,9 @@
 
 struct tn_card_survey {
     const struct tn_memory *memory;
-    size_t least_bytes;     /* of heap, for which to ask the kernel */
-    size_t pieces_per_page; /* of the table */
-    struct tn_mapping mapping;
+    size_t least_bytes;        /* of heap, for which to ask the kernel */
+    size_t pieces_per_page;    /* of the table */
+    struct tn_mapping mapping; /* the sample for tn_os_read_page_flags(), and these three */
     uint64_t *page_flags;
     uint32_t *pieces;      /* those that may have a dirty card, by their number in the heap */
     uint8_t *clean_pauses; /* by piece: for how many in a row it has had none */

@@ -53,7 +53,8 @@ static void clean_old_data_is_skipped_until_it_is_written(struct fixture *f) {
     assert_true(survey_of(f)->piece_count >= OLD_MEGABYTES);
     collect_young(t, QUIET_PAUSES);
     uint64_t flags;
-    bool kernel_tells = tn_os_read_page_flags((uintptr_t)&flags, 1, &flags);
+    bool kernel_tells =
+        tn_os_read_page_flags(survey_of(f)->mapping.start, (uintptr_t)&flags, 1, &flags);
     assert_int_equal(survey_of(f)->is_listed, kernel_tells);
     /* The pages at the two ends of old are shared, and stay. */
     if (kernel_tells)
