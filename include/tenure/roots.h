@@ -3,7 +3,7 @@
 #ifndef TENURE_ROOTS_H
 #define TENURE_ROOTS_H
 
-#include <tenure/base.h>
+#include <tenure/store.h>
 
 /* ---- Frames: a function's own roots ---- */
 
@@ -100,6 +100,41 @@ TN_API tn_roots *tn_roots_add_code(tn_thread *t, const char *name, tn_kind kind,
 TN_API void tn_roots_changed(tn_thread *t, tn_roots *roots);
 
 TN_API void tn_roots_remove(tn_thread *t, tn_roots *roots);
+
+/* ---- Owned roots: slots that belong to an object, and are alive only while it is ---- */
+
+/* Makes each instance of `type` an *owner*, of the slots that `callback` presents when the instance
+ * is its context: a table's array or a coroutine's stack in malloc memory, or parts of the instance
+ * that the type does not list. Call it before the first instance is made. It fails if `type` is
+ * NULL, so it can wrap the definition. Owners cannot be cloned.
+ *
+ * The callback is a tn_roots_fn with rules of its own:
+ *   - It also runs beside the program, and inside tn_touch().
+ *   - It may read the owner's plain data and the memory that this leads to, a tag beside a slot
+ *     for one; but no other heap object.
+ *   - It presents each slot once, and none that is a field, a root or another owner's.
+ *   - It may get an owner that is still all zero, or that is unreachable; never one that the
+ *     collector has found dead, so a destructor may free the memory. */
+TN_API bool tn_type_set_roots(tn_thread *t, const tn_type *type, tn_roots_fn *callback);
+
+#define TN_TOUCHED (UINT64_C(3) << 35) /* in a header */
+
+TN_API void tn_touch_slow(tn_thread *t, void *owner);
+
+/* Call it *before* changing an owner's slots, or anything that its callback reads. From then until
+ * the next call that may collect, change them with plain C, realloc() and free() included. Reading
+ * needs no call. The next young pause scans all the slots of an owner that was touched. */
+TN_INLINE void tn_touch(tn_thread *t, void *owner) {
+    /* Acquire: pairs with the thread that touched it, which may have been reading its slots. */
+    uint64_t header = __atomic_load_n(&((tn_header *)owner)->opaque, __ATOMIC_ACQUIRE);
+    if (TN_UNLIKELY((header & TN_TOUCHED) != TN_TOUCHED) && !tn_is_new(t, owner))
+        tn_touch_slow(t, owner);
+}
+
+/* A handle whose owner, which may be NULL, is *open*: it stays touched through collections, as a
+ * running coroutine must. tn_handle_set() closes that owner and opens another, and tn_handle_free()
+ * closes it. Several handles may hold one owner open. */
+TN_API tn_handle *tn_open(tn_thread *t, void *owner);
 
 /* ---- Pins: a pinned object stays alive and keeps its address. Pins are counted ---- */
 

@@ -76,7 +76,7 @@ TN_API size_t tn_length(tn_thread *t, const void *object);
  * of padding after that. */
 TN_API size_t tn_size_of(tn_thread *t, const void *object);
 /* Never zero, and the same for the object's whole life. It has 28 bits, of which 27 vary in
- * the arrays of a heap with conservative stacks. */
+ * the arrays of a heap with conservative stacks, and 25 in an object that owns roots. */
 TN_API uint32_t tn_identity_hash(tn_thread *t, const void *object);
 
 /* Four bits of each heap object's header are yours, zero at first. tn_update_bits() atomically

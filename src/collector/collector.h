@@ -158,6 +158,7 @@ void tn_retire_all_tlabs(struct tn_collector *gc);
 /* From now on, young spaces keep Invariant [offsets] too. At a safepoint, with TLABs retired. */
 void tn_keep_young_offsets(struct tn_collector *gc);
 tn_object_at_fn tn_object_at;
+bool tn_is_found_dead(struct tn_root_set *roots, tn_ref object);
 
 /* Evacuates what has TN_COLLECTED. `island_space` is young, not collected, and may be NULL. */
 void tn_evacuate(struct tn_collector *gc, struct tn_evacuation_plan *plan,

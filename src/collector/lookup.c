@@ -21,6 +21,11 @@ void tn_keep_young_offsets(struct tn_collector *gc) {
     gc->memory.young_offsets = true;
 }
 
+bool tn_is_found_dead(struct tn_root_set *roots, tn_ref object) {
+    struct tn_collector *gc = TN_CONTAINER_OF(roots, struct tn_collector, roots);
+    return gc->ops->is_dead && gc->ops->is_dead(gc, object);
+}
+
 tn_ref tn_object_at(struct tn_root_set *roots, uintptr_t address) {
     struct tn_collector *gc = TN_CONTAINER_OF(roots, struct tn_collector, roots);
     if (!tn_in_heap(&gc->memory.model, address) ||
@@ -28,7 +33,7 @@ tn_ref tn_object_at(struct tn_root_set *roots, uintptr_t address) {
         return 0;
     tn_ref object = tn_object_holding(&gc->memory, address);
     /* A stale word must not revive an object whose references dangle. */
-    bool dead = tn_layout_of(&gc->memory.model, object)->is_filler ||
-                (gc->ops->is_dead && gc->ops->is_dead(gc, object));
+    bool dead =
+        tn_layout_of(&gc->memory.model, object)->is_filler || tn_is_found_dead(roots, object);
     return dead ? 0 : object;
 }

@@ -1,6 +1,7 @@
 /* How every pause begins and ends, whichever collector's it is. */
 #include "collector/collector.h"
 #include "os/clock.h"
+#include "roots/owned.h"
 
 struct tn_cpu_time tn_cpu_time_since(const struct tn_collector *gc, struct tn_cpu_time start) {
     if (!gc->hooks.wants_cpu_time) return start;
@@ -59,6 +60,7 @@ static void advance_soft_clock(struct tn_collector *gc, const struct tn_pause_re
 }
 
 void tn_pause_end(struct tn_collector *gc, struct tn_pause_record *pause) {
+    tn_owners_reopen(&gc->roots);
     tn_measure_usage(gc, &pause->after);
     pause->cpu = tn_cpu_time_since(gc, pause->cpu);
     pause->span.end_ns = tn_now_ns(gc);

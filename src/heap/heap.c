@@ -108,6 +108,7 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
     gc->roots.memory = &gc->memory;
     gc->roots.pool = &gc->workers;
     gc->roots.object_at = tn_object_at;
+    gc->roots.is_dead = tn_is_found_dead;
     tn_root_set_init(&gc->roots);
     tn_prefaulter_init(&gc->prefaulter, &gc->world, &gc->memory,
                        gc->flags->modes.workers > 1 && !gc->flags->AlwaysPreTouch);

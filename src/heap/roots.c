@@ -1,8 +1,9 @@
-/* The public face of handles, registered roots and pins. */
+/* The public face of handles, registered and owned roots, and pins. */
 #include <tenure/roots.h>
 #include <tenure/weak.h>
 
 #include "heap/heap.h"
+#include "roots/owned.h"
 
 static struct tn_root_set *roots_of(tn_thread *t) {
     return &tn_collector_of(tn_mutator_of(t))->roots;
@@ -45,8 +46,21 @@ void *tn_handle_get(tn_thread *t, const tn_handle *handle) {
     return (void *)tn_handle_get_value(t, handle);
 }
 
+static bool touch(tn_thread *t, const void *owner) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    const struct tn_model *model = &m->memory->model;
+    if (tn_in_heap(model, (tn_ref)owner) && !tn_owns_roots(tn_layout_of(model, (tn_ref)owner)))
+        return tn_misuse(m, "touching or opening a %s, whose type has had no tn_type_set_roots()",
+                         tn_type_name(tn_type_of(t, owner)));
+    tn_owner_touch(m->world, m->memory, (uint8_t *)t->cards, (tn_ref)owner);
+    return true;
+}
+
 void tn_handle_set(tn_thread *t, tn_handle *handle, const void *object) {
-    set_handle(t, handle, TN_HANDLES_POINTER, (uintptr_t)object);
+    if (tn_handle_block_of((uint64_t *)handle)->table != &roots_of(t)->handles[TN_HANDLES_OPEN])
+        set_handle(t, handle, TN_HANDLES_POINTER, (uintptr_t)object);
+    else if (touch(t, object))
+        tn_handles_write((uint64_t *)handle, (uintptr_t)object);
 }
 
 void tn_handle_set_value(tn_thread *t, tn_handle *handle, tn_value value) {
@@ -100,6 +114,28 @@ void tn_roots_changed(tn_thread *t, tn_roots *roots) {
 
 void tn_roots_remove(tn_thread *t, tn_roots *roots) {
     if (roots) tn_registry_remove(&roots_of(t)->registry, roots);
+}
+
+bool tn_type_set_roots(tn_thread *t, const tn_type *type, tn_roots_fn *callback) {
+    if (!type) return false; /* the definition has left its error */
+    struct tn_layout *layout = (struct tn_layout *)tn_layout_of_type(type);
+    if (!callback || layout->weakness != TN_WEAKNESS_NONE)
+        return tn_misuse(tn_mutator_of(t),
+                         "type %s: tn_type_set_roots() takes a callback, and a type of yours once",
+                         tn_type_name(type));
+    ((struct tn_type_details *)layout->details)->owned_roots = callback;
+    layout->weakness = TN_OWNS_ROOTS;
+    return true;
+}
+
+void tn_touch_slow(tn_thread *t, void *owner) {
+    if (tn_may_use_heap(tn_mutator_of(t), "touching an owner")) touch(t, owner);
+}
+
+tn_handle *tn_open(tn_thread *t, void *owner) {
+    return tn_may_use_heap(tn_mutator_of(t), "opening an owner") && touch(t, owner)
+               ? new_handle(t, TN_HANDLES_OPEN, (uintptr_t)owner)
+               : NULL;
 }
 
 /* What lies outside the heap, a static constant for one, never moves. */

@@ -29,6 +29,7 @@ uint32_t tn_identity_hash(tn_thread *t, const void *object) {
     /* A static constant never moves, and may be read-only. */
     if (!tn_in_heap(&m->memory->model, ref)) return scramble(ref, TN_HASH_MASK);
     uint32_t mask = TN_HASH_MASK >> layout_of(t, object)->type.guard_bytes; /* Note [guard] */
+    if (tn_owns_roots(layout_of(t, object))) mask = (1U << (TN_OWNER_SHIFT - TN_HASH_SHIFT)) - 1;
     for (uint64_t header = tn_header_load(ref);;) {
         uint32_t hash = (uint32_t)(header >> TN_HASH_SHIFT) & mask;
         if (hash) return hash;

@@ -9,7 +9,9 @@
  *
  * Note [guard]: C lets a pointer rest just past the last element of an array, where the next object
  * would start. So with conservative stacks an array ends in a guard byte, and such a pointer lies
- * inside it. The top bit of the hash then says whether it has one, since a JIT may leave it out. */
+ * inside it. The top bit of the hash then says whether it has one, since a JIT may leave it out.
+ *
+ * In an object that owns roots, the two bits below that one are its tn_owner_state. */
 #ifndef TN_OBJECT_HEADER_H
 #define TN_OBJECT_HEADER_H
 
@@ -29,6 +31,7 @@ typedef uintptr_t tn_ref;
 #define TN_BITS_MASK 15U
 #define TN_HASH_SHIFT 10
 #define TN_HASH_MASK ((UINT32_C(1) << 28) - 1)
+#define TN_OWNER_SHIFT 35
 #define TN_TYPE_SHIFT 38
 
 static inline uint64_t *tn_header_of(tn_ref object) { return (uint64_t *)object; }

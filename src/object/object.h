@@ -3,6 +3,7 @@
 #define TN_OBJECT_OBJECT_H
 
 #include <tenure/heap.h>
+#include <tenure/roots.h>
 #include <tenure/type.h>
 
 #include "object/header.h"
@@ -22,6 +23,7 @@ enum tn_weakness {
     TN_WEAKNESS_PHANTOM,
     TN_WEAKNESS_EPHEMERON,
     TN_WEAKNESS_NONE,
+    TN_OWNS_ROOTS, /* not weak either; it is here so that one test finds all that needs more work */
 };
 
 /* What no tracing loop reads. */
@@ -32,6 +34,7 @@ struct tn_type_details {
     tn_loader *loader;
     struct tn_layout *next_in_loader;
     void *user;
+    tn_roots_fn *owned_roots; /* see roots/owned.h */
 };
 
 /* A type. Tracing a small object reads one cache line of it. */
@@ -73,8 +76,12 @@ static inline const struct tn_layout *tn_layout_of(const struct tn_model *model,
     return tn_layout_in(model, tn_header_load(object));
 }
 
+static inline bool tn_owns_roots(const struct tn_layout *layout) {
+    return layout->weakness == TN_OWNS_ROOTS;
+}
+
 static inline bool tn_has_slots(const struct tn_layout *layout) {
-    return layout->field_slots | layout->element_slots;
+    return layout->field_slots | layout->element_slots || tn_owns_roots(layout);
 }
 
 /* Only for an object with a tail. */

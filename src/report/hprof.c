@@ -4,6 +4,7 @@
 #include "object/layout.h"
 #include "os/host.h"
 #include "report/hprof_classes.h"
+#include "roots/owned.h"
 
 struct dump {
     struct tn_hprof_stream stream;
@@ -35,10 +36,14 @@ static void put_value(struct dump *dump, uintptr_t address, tn_kind kind) {
     tn_hprof_put(&dump->stream, dumped_bytes(kind), value);
 }
 
+/* The identifier of the array that stands for an owner's roots. No object starts there. */
+static uint64_t owned_id(tn_ref owner) { return owner + TN_WORD / 2; }
+
 /* `elements` is the identifier of the tail, or 0. */
 static void put_instance(struct dump *dump, const struct tn_layout *layout, tn_ref object,
                          uint64_t elements) {
-    size_t count = tn_hprof_field_count(layout), bytes = elements ? TN_HPROF_ID : 0;
+    size_t count = tn_hprof_field_count(layout),
+           bytes = ((elements != 0) + tn_owns_roots(layout)) * TN_HPROF_ID;
     for (size_t i = 0; i < count; i++) bytes += dumped_bytes(layout->details->fields[i].kind);
     tn_hprof_begin_instance(&dump->stream, object, (uintptr_t)layout, bytes);
     for (size_t i = 0; i < count; i++) {
@@ -46,6 +51,7 @@ static void put_instance(struct dump *dump, const struct tn_layout *layout, tn_r
         put_value(dump, object + field->offset, field->kind);
     }
     if (elements) tn_hprof_put(&dump->stream, TN_HPROF_ID, elements);
+    if (tn_owns_roots(layout)) tn_hprof_put(&dump->stream, TN_HPROF_ID, owned_id(object));
 }
 
 /* `class_id` is 0 for an array of `type`. Returns how many of the elements the format can hold. */
@@ -92,6 +98,32 @@ static void put_numbers(struct dump *dump, const struct tn_layout *layout, tn_re
         for (size_t i = 0; i < length; i++) put_value(dump, tail + i * bytes, kind);
 }
 
+struct owned {
+    struct dump *dump;
+    size_t counted, left; /* the first visit counts the references, and the second puts them */
+};
+
+static void put_owned_slots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots,
+                            size_t count) {
+    struct owned *owned = visitor->context;
+    for (size_t i = 0; i < count; i++) {
+        tn_ref target = target_of(owned->dump, tn_slot_at(&slots[i], kind));
+        owned->counted += target != 0;
+        if (!target || !owned->left) continue;
+        tn_hprof_put(&owned->dump->stream, TN_HPROF_ID, target);
+        owned->left--;
+    }
+}
+
+static void put_owned(struct dump *dump, const struct tn_layout *layout, tn_ref owner) {
+    struct owned owned = {.dump = dump};
+    struct tn_visitor visitor = {.visit = put_owned_slots, .context = &owned};
+    tn_owned_visit(layout, owner, &visitor);
+    owned.left = begin_array(dump, owned_id(owner), TN_HPROF_CLASS_OBJECT_ARRAY, TN_HPROF_OBJECT,
+                             TN_HPROF_ID, owned.counted);
+    tn_owned_visit(layout, owner, &visitor);
+}
+
 static bool put_object(void *context, void *address) {
     struct dump *dump = context;
     tn_ref object = (tn_ref)address;
@@ -111,6 +143,7 @@ static bool put_object(void *context, void *address) {
             put_numbers(dump, layout, object, tail_id);
         break;
     }
+    if (tn_owns_roots(layout)) put_owned(dump, layout, object);
     return !dump->stream.error;
 }
 

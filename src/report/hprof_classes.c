@@ -15,7 +15,7 @@ enum java_class {
 };
 
 /* Field names that are no type's. Their identifiers are their numbers. */
-enum java_name { NAME = 1, DAEMON, PRIORITY, REFERENT, ELEMENTS, PROPS, TABLE };
+enum java_name { NAME = 1, DAEMON, PRIORITY, REFERENT, ELEMENTS, PROPS, TABLE, ROOTS };
 
 static const char *const java_classes[] = {
     [OBJECT_ARRAY] = "[Ljava/lang/Object;",
@@ -67,15 +67,16 @@ static size_t length_without_brackets(const char *name) {
 enum tn_hprof_shape tn_hprof_shape_of(const struct tn_layout *layout) {
     const char *name = layout->details->name;
     if (!layout->type.element_size) return TN_SHAPE_RECORD;
-    if (layout->details->field_count) return TN_SHAPE_RECORD_AND_ARRAY;
+    if (layout->details->field_count || tn_owns_roots(layout)) return TN_SHAPE_RECORD_AND_ARRAY;
     if (layout->element_slots) return TN_SHAPE_OBJECT_ARRAY;
     return name[length_without_brackets(name)] ? TN_SHAPE_PLAIN_ARRAY : TN_SHAPE_RECORD_AND_ARRAY;
 }
 
-static bool is_weak(const struct tn_layout *layout) { return layout->weakness != TN_WEAKNESS_NONE; }
+static bool is_weak(const struct tn_layout *layout) { return layout->weakness < TN_WEAKNESS_NONE; }
 
 size_t tn_hprof_field_count(const struct tn_layout *layout) {
-    return tn_min(layout->details->field_count, UINT16_MAX - (layout->type.element_size != 0));
+    return tn_min(layout->details->field_count,
+                  UINT16_MAX - (layout->type.element_size != 0) - tn_owns_roots(layout));
 }
 
 /* A referent, or an ephemeron's key, is a field of the superclass Reference, so it comes last. */
@@ -142,7 +143,7 @@ void tn_hprof_name_classes(struct tn_hprof_stream *stream, struct tn_metaspace *
     static const char *const java_names[] = {
         [NAME] = "name",         [DAEMON] = "daemon",     [PRIORITY] = "priority",
         [REFERENT] = "referent", [ELEMENTS] = "elements", [PROPS] = "props",
-        [TABLE] = "table"};
+        [TABLE] = "table",       [ROOTS] = "roots"};
     for (size_t id = NAME; id < TN_COUNT_OF(java_names); id++) put_name(stream, id, java_names[id]);
     for (size_t i = 0; i < TN_COUNT_OF(java_classes); i++)
         put_name(stream, JAVA_CLASS_ID(i), java_classes[i]);
@@ -222,12 +223,14 @@ static void describe_type(void *context, const struct tn_layout *layout) {
                                             .superclass = JAVA_CLASS_ID(superclass_of(layout)),
                                             .loader = tn_in_heap(classes->model, owner) ? owner : 0,
                                             .instance_bytes = layout->type.size,
-                                            .field_count = own_fields + has_elements});
+                                            .field_count =
+                                                own_fields + has_elements + tn_owns_roots(layout)});
     for (size_t i = 0; i < own_fields; i++) {
         const tn_field *field = tn_hprof_field(layout, i);
         put_field(stream, (uintptr_t)field, tn_hprof_type_of(field->kind));
     }
     if (has_elements) put_field(stream, ELEMENTS, TN_HPROF_OBJECT);
+    if (tn_owns_roots(layout)) put_field(stream, ROOTS, TN_HPROF_OBJECT);
     if (!layout->owner) tn_hprof_begin_item(stream, TN_HPROF_ROOT_CLASS, (uintptr_t)layout, 0);
 }
 

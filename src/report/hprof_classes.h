@@ -17,7 +17,7 @@ enum tn_hprof_shape {
 enum tn_hprof_shape tn_hprof_shape_of(const struct tn_layout *layout);
 enum tn_hprof_type tn_hprof_type_of(tn_kind kind);
 
-/* An instance's fields, in the order of their values. "elements" is not among them. */
+/* An instance's fields, in the order of their values. "elements" and "roots" follow them. */
 size_t tn_hprof_field_count(const struct tn_layout *layout);
 const tn_field *tn_hprof_field(const struct tn_layout *layout, size_t index);
 

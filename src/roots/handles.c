@@ -150,6 +150,8 @@ static void scan(struct tn_root_set *set, unsigned table, bool only_fresh, size_
 const struct tn_root_source tn_handle_sources[TN_HANDLE_KINDS] = {
     SOURCE(TN_HANDLES_POINTER, TN_ROOT_HANDLE, "handle", TN_ROOTS_STRONG | TN_ROOTS_HANDLES),
     SOURCE(TN_HANDLES_VALUE, TN_ROOT_HANDLE, "value handle", TN_ROOTS_STRONG | TN_ROOTS_HANDLES),
+    SOURCE(TN_HANDLES_OPEN, TN_ROOT_HANDLE, "handle of an open owner",
+           TN_ROOTS_STRONG | TN_ROOTS_HANDLES | TN_ROOTS_OPEN),
     SOURCE(TN_HANDLES_FINALIZABLE, TN_ROOT_FINALIZABLE, "final reference",
            TN_ROOTS_STRONG | TN_ROOTS_HANDLES),
     SOURCE(TN_HANDLES_OWNER, TN_ROOT_OWNER, "owner of a loader", TN_ROOTS_OWNERS),

@@ -24,6 +24,7 @@ struct tn_root_set;
 enum tn_handle_kind {
     TN_HANDLES_POINTER,
     TN_HANDLES_VALUE,
+    TN_HANDLES_OPEN,        /* see owned.h */
     TN_HANDLES_FINALIZABLE, /* final references that are not enqueued yet */
     TN_HANDLES_OWNER,       /* of loaders: strong, but for a marking that unloads */
     TN_HANDLES_WEAK,

@@ -13,6 +13,7 @@ static const struct tn_root_source *const sources[] = {
     &tn_range_source,
     &tn_handle_sources[TN_HANDLES_POINTER],
     &tn_handle_sources[TN_HANDLES_VALUE],
+    &tn_handle_sources[TN_HANDLES_OPEN],
     &tn_handle_sources[TN_HANDLES_FINALIZABLE],
     &tn_handle_sources[TN_HANDLES_OWNER],
     &tn_handle_sources[TN_HANDLES_WEAK],

@@ -37,6 +37,8 @@ struct tn_root_set {
     const struct tn_memory *memory;
     struct tn_workers *pool;
     tn_object_at_fn *object_at;
+    /* Whether a finished marking has found an old object dead that is still in its space. */
+    bool (*is_dead)(struct tn_root_set *set, tn_ref object);
 
     struct tn_thread_table threads;
     struct tn_registry registry;
@@ -54,6 +56,7 @@ enum tn_root_kind {
     TN_ROOT_WEAK,
     TN_ROOT_REGISTERED,
     TN_ROOT_CODE,
+    TN_ROOT_OWNED, /* of no source: see owned.h */
     /* These hold their objects in place. The slots that a visitor gets are copies. */
     TN_ROOT_PIN,
     TN_ROOT_STACK,
@@ -85,9 +88,10 @@ enum tn_root_selection {
     TN_ROOTS_HANDLES = 128,       /* the part of the strong ones that is handles */
     TN_ROOTS_FRESH_HANDLES = 256, /* skips settled handles and pins */
     TN_ROOTS_FRESH_CODE = 512,    /* skips settled code roots */
+    TN_ROOTS_OPEN = 1024,         /* the part of the handles that holds owners open */
 };
 
-/* After the first four members are set. */
+/* After the first five members are set. */
 void tn_root_set_init(struct tn_root_set *set);
 void tn_root_set_destroy(struct tn_root_set *set);
 /* In the child of a fork. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "os/thread.h"
+#include "roots/owned.h"
 #include "space/cards.h"
 #include "space/marks.h"
 #include "space/offsets.h"
@@ -79,6 +80,7 @@ struct update {
     struct tn_memory memory;
     uintptr_t shift; /* from where the objects are to where they will be */
     bool needs_cards;
+    const struct tn_memory *original; /* for calls: the copy must be free to stay in registers */
 };
 
 static TN_ALWAYS_INLINE void update_slot(void *context, tn_slot slot) {
@@ -95,6 +97,35 @@ static TN_ALWAYS_INLINE void update_slot(void *context, tn_slot slot) {
         tn_card_set(memory->cards, address, TN_CARD_DIRTY);
 }
 
+struct owned_update {
+    const struct tn_memory *memory;
+    unsigned attributes; /* of all targets */
+};
+
+static void update_owned_slots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots,
+                               size_t count) {
+    struct owned_update *update = visitor->context;
+    const struct tn_memory *memory = update->memory;
+    for (size_t i = 0; i < count; i++) {
+        tn_slot slot = tn_slot_at(&slots[i], kind);
+        tn_ref target = tn_slot_load(&memory->model, slot);
+        if (!tn_in_heap(&memory->model, target)) continue;
+        tn_ref moved = new_address(memory, target);
+        if (moved != target) tn_slot_redirect(&memory->model, slot, moved);
+        update->attributes |= tn_attributes_at(memory, moved);
+    }
+}
+
+/* For an owner that belongs at `to`. Keeps Invariant [owned]. */
+static TN_NOINLINE void update_owned(const struct tn_memory *memory, tn_ref owner, tn_ref to) {
+    struct owned_update update = {memory, 0};
+    tn_owned_visit(tn_layout_of(&memory->model, owner), owner,
+                   &(struct tn_visitor){.visit = update_owned_slots, .context = &update});
+    tn_owner_settle(owner, update.attributes);
+    if (tn_owner_state_of(owner) != TN_OWNER_SETTLED && !(tn_attributes_at(memory, to) & TN_YOUNG))
+        tn_card_set(memory->cards, to, TN_CARD_DIRTY);
+}
+
 /* Updates the objects of `run`, which belong at `to`. */
 static void update_run(struct update update, struct tn_extent run, uintptr_t to) {
     update.shift = to - run.start;
@@ -103,6 +134,8 @@ static void update_run(struct update update, struct tn_extent run, uintptr_t to)
         end = object + tn_object_bytes(layout, object);
         tn_offsets_record(&update.memory, object + update.shift, end + update.shift);
         tn_each_slot(layout, object, update_slot, &update);
+        if (TN_UNLIKELY(tn_owns_roots(layout)))
+            update_owned(update.original, object, object + update.shift);
     }
 }
 
@@ -160,7 +193,7 @@ static void await_destination(const struct tn_compactor *c, const struct tn_move
 static void run_move(void *context, size_t index, unsigned worker) {
     const struct tn_compactor *c = context;
     struct tn_move *move = &c->moves[index];
-    struct update update = {*c->memory, 0, c->needs_cards};
+    struct update update = {*c->memory, 0, c->needs_cards, c->memory};
     if (move->stays) {
         update_before_moving(&update, move);
         fill_between_objects(c->memory, move);

@@ -9,6 +9,7 @@
 
 #include <string.h>
 
+#include "roots/owned.h"
 #include "space/cards.h"
 #include "space/marks.h"
 #include "space/offsets.h"
@@ -61,19 +62,27 @@ static TN_NOINLINE void scan_chunk(struct tn_copier *w, tn_task chunk, tn_ref or
     tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, scan.holder), chunk, push_slot, &scan);
 }
 
+static TN_NOINLINE void push_owned(struct tn_copier *w, tn_ref owner) {
+    if (!tn_stack_push(&w->stack, tn_owned_chunk(owner))) rescan_later(w, owner);
+}
+
 static TN_ALWAYS_INLINE void scan_object(struct tn_copier *w, const struct tn_layout *layout,
                                          tn_ref origin, tn_ref object) {
     size_t fields = layout->field_slots;
-    if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE) &&
-        tn_discover(&w->evacuator->tracer, w->index, layout, object))
-        fields = layout->strong_slots;
+    if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE)) {
+        if (tn_owns_roots(layout))
+            push_owned(w, object);
+        else if (tn_discover(&w->evacuator->tracer, w->index, layout, object))
+            fields = layout->strong_slots;
+    }
     tn_each_field(layout, object, 0, fields, push_slot, &(struct scan){w, object, origin});
     if (TN_UNLIKELY(layout->element_slots)) scan_chunk(w, tn_first_chunk(object), origin);
 }
 
 void tn_copier_scan_object(struct tn_copier *w, tn_ref object) {
-    tn_each_slot(tn_layout_of(&w->memory.model, object), object, push_slot,
-                 &(struct scan){w, object, 0});
+    const struct tn_layout *layout = tn_layout_of(&w->memory.model, object);
+    tn_each_slot(layout, object, push_slot, &(struct scan){w, object, 0});
+    if (tn_owns_roots(layout)) push_owned(w, object);
 }
 
 /* ---- One object ---- */
@@ -270,14 +279,18 @@ static TN_ALWAYS_INLINE void push_or_evacuate(void *context, tn_slot slot) {
 }
 
 static TN_NOINLINE void run_chunk(struct tn_copier *w, tn_task chunk) {
-    tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, tn_chunk_array(chunk)), chunk,
-                  push_or_evacuate, w);
+    if (tn_chunk_is_owned(chunk))
+        tn_copier_evacuate_owned(w, tn_chunk_owner(chunk));
+    else
+        tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, tn_chunk_array(chunk)), chunk,
+                      push_or_evacuate, w);
 }
 
 static void rescan(struct tn_copier *w, tn_ref holder) {
     const struct tn_layout *layout = tn_layout_of(&w->memory.model, holder);
     tn_each_field(layout, holder, 0, layout->field_slots, evacuate_now, w);
     if (layout->element_slots) run_chunk(w, tn_first_chunk(holder));
+    if (tn_owns_roots(layout)) tn_copier_evacuate_owned(w, holder);
 }
 
 static TN_ALWAYS_INLINE size_t run_tasks(struct tn_copier *w, size_t budget, bool shared) {
@@ -333,6 +346,9 @@ static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_la
     if (object == w->overflowed) return; /* all of it is scanned in step 2 */
     if (tn_extent_holds(w->evacuator->plan.unswept, object) && !tn_is_marked(&w->memory, object))
         return;
+    if (TN_UNLIKELY(tn_owns_roots(layout)) && object >= run.start &&
+        tn_copier_needs_owned(w, object))
+        push_owned(w, object);
     tn_each_slot_within(layout, object, run.start, run.end, visit_card_slot,
                         &(struct card_scan){{w, object, 0}, run});
 }

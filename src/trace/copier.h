@@ -1,4 +1,4 @@
-/* What one worker of an evacuation does: shared by copier.c, copy_buffers.c and evacuate.c. */
+/* What one worker of an evacuation does: shared by copier.c, the copy_*.c and evacuate.c. */
 #ifndef TN_TRACE_COPIER_H
 #define TN_TRACE_COPIER_H
 
@@ -17,6 +17,11 @@ size_t tn_copier_scan_cards(struct tn_copier *w, uint8_t *table, struct tn_exten
 void tn_copier_pin(struct tn_copier *w, tn_ref object);
 void tn_copier_scan_object(struct tn_copier *w, tn_ref object);
 void tn_copier_evacuate(struct tn_copier *w, tn_slot slot);
+
+/* Whether an old owner on a card that is being scanned has roots to evacuate. */
+bool tn_copier_needs_owned(const struct tn_copier *w, tn_ref owner);
+/* Step 2, between clusters, for an owner at its final address. */
+void tn_copier_evacuate_owned(struct tn_copier *w, tn_ref owner);
 
 /* Runs tasks until the worker has none, and returns true; or until it has run `budget`. */
 bool tn_copier_drain(struct tn_copier *w, size_t budget);

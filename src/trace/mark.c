@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "roots/owned.h"
+#include "space/cards.h"
 #include "space/offsets.h"
 
 #define TASKS_BEFORE_SHARING 4096
@@ -54,11 +56,20 @@ static void visit_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slot
     for (size_t i = 0; i < count; i++) push_if_unmarked(w, tn_slot_at(&slots[i], kind));
 }
 
+/* Invariant [touched]. */
+static TN_NOINLINE void scan_owned(struct tn_mark_worker *w, const struct tn_layout *layout,
+                                   tn_ref owner) {
+    const struct tn_world *world = w->marker->world;
+    if (!tn_owned_try_visit(world, layout, owner, &w->root_visitor) && !world->marking)
+        tn_card_set(w->memory.cards, owner, TN_CARD_DIRTY);
+}
+
 static TN_ALWAYS_INLINE void scan_young(void *context, const struct tn_layout *layout,
                                         tn_ref object, struct tn_extent range) {
     if (object < range.start) return;
     push_owner(context, layout);
     tn_each_slot(layout, object, push_if_unmarked, context);
+    if (TN_UNLIKELY(tn_owns_roots(layout))) scan_owned(context, layout, object);
 }
 
 void tn_mark_from_young(struct tn_mark_worker *w, struct tn_extent range, bool finds_start) {
@@ -71,9 +82,12 @@ void tn_mark_from_young(struct tn_mark_worker *w, struct tn_extent range, bool f
 static TN_ALWAYS_INLINE void scan_fields(struct tn_mark_worker *w, const struct tn_layout *layout,
                                          tn_ref object, tn_slot_fn *push, void *context) {
     size_t fields = layout->field_slots;
-    if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE) &&
-        tn_discover(&w->marker->tracer, w->index, layout, object))
-        fields = layout->strong_slots;
+    if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE)) {
+        if (tn_owns_roots(layout))
+            scan_owned(w, layout, object);
+        else if (tn_discover(&w->marker->tracer, w->index, layout, object))
+            fields = layout->strong_slots;
+    }
     tn_each_field(layout, object, 0, fields, push, context);
 }
 
@@ -82,7 +96,8 @@ static TN_ALWAYS_INLINE void rescan(void *context, const struct tn_layout *layou
     struct tn_mark_worker *w = context;
     if (!tn_is_marked(&w->memory, object)) return;
     push_owner(w, layout);
-    if (layout->weakness != TN_WEAKNESS_NONE)
+    if (TN_UNLIKELY(tn_owns_roots(layout)) && object >= run.start) scan_owned(w, layout, object);
+    if (layout->weakness < TN_WEAKNESS_NONE)
         scan_fields(w, layout, object, push_if_unmarked, w);
     else
         tn_each_slot_within(layout, object, run.start, run.end, push_if_unmarked, w);

@@ -114,6 +114,12 @@ static inline tn_ref tn_chunk_array(tn_task chunk) {
 
 static inline tn_task tn_first_chunk(tn_ref array) { return array | TN_CHUNK_TAG; }
 
+/* The roots that an object owns count as one more chunk of it, which tn_scan_chunk() cannot take.
+ */
+static inline tn_task tn_owned_chunk(tn_ref owner) { return owner | 4 | TN_CHUNK_TAG; }
+static inline bool tn_chunk_is_owned(tn_task chunk) { return chunk & 4; }
+static inline tn_ref tn_chunk_owner(tn_task chunk) { return tn_align_down(chunk, TN_WORD); }
+
 /* Visits the chunk's slots, having pushed the next chunk; or the rest of them if it does not fit.
  */
 static TN_ALWAYS_INLINE void tn_scan_chunk(struct tn_stack *stack, const struct tn_layout *layout,

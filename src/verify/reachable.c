@@ -39,7 +39,7 @@ static void reach(struct tn_verifier *v, tn_ref object) {
 
 /* ---- Fields ---- */
 
-static bool has_card(const struct tn_verifier *v, uintptr_t address) {
+bool tn_verifier_has_card(const struct tn_verifier *v, uintptr_t address) {
     const uint8_t *other = v->memory->other_cards;
     return tn_card_get(v->memory->cards, address) != TN_CARD_CLEAN ||
            (other && tn_card_get(other, address) != TN_CARD_CLEAN);
@@ -47,7 +47,7 @@ static bool has_card(const struct tn_verifier *v, uintptr_t address) {
 
 /* Invariant [card], and the verifier's own for survivors. */
 static bool is_recorded(const struct tn_verifier *v, const struct tn_checked_slot *slot) {
-    if (has_card(v, slot->address)) return true;
+    if (tn_verifier_has_card(v, slot->address)) return true;
     if (is_young(v, slot->holder))
         return !v->checks_young_cards || !tn_header_age(tn_header_load(slot->holder)) ||
                !is_young(v, slot->target) || tn_header_age(tn_header_load(slot->target));
@@ -97,6 +97,9 @@ static void check_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slot
         else if (visitor->root_kind == TN_ROOT_REGISTERED || visitor->root_kind == TN_ROOT_CODE)
             snprintf(place, sizeof place, "slot %zu of roots \"%s\"", visitor->first_slot + i,
                      visitor->name);
+        else if (visitor->root_kind == TN_ROOT_OWNED)
+            snprintf(place, sizeof place, "the slot at %p of a %s", (void *)&slots[i],
+                     visitor->name);
         else if (visitor->root_kind == TN_ROOT_PIN)
             snprintf(place, sizeof place, "a pin");
         else
@@ -132,5 +135,7 @@ void tn_verify_reachable(struct tn_verifier *v) {
         tn_ref object = v->stack[--v->depth];
         check_owner(v, object);
         tn_verifier_each_slot(v, object, check_slot);
+        tn_verify_owned(v, object, check_roots);
     }
+    tn_verify_presented_once(v);
 }

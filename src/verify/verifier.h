@@ -5,6 +5,11 @@
 #include "base/bits.h"
 #include "verify/verify.h"
 
+struct tn_presented_slot {
+    uintptr_t address;
+    tn_ref owner;
+};
+
 struct tn_verifier {
     struct tn_collector *gc;
     const struct tn_memory *memory;
@@ -15,6 +20,8 @@ struct tn_verifier {
     tn_ref *stack;
     size_t depth;
     struct tn_mapping bitmaps, stack_mapping;
+    struct tn_presented_slot *presented; /* the owned slots that hold references; from malloc */
+    size_t presented_count, presented_capacity;
 };
 
 /* A slot of an object, with what a message needs to name it. */
@@ -52,5 +59,11 @@ void tn_verifier_describe(const struct tn_verifier *v, const struct tn_checked_s
 void tn_verify_spaces(struct tn_verifier *v);
 /* Traces from the roots, checking each reference and its card. */
 void tn_verify_reachable(struct tn_verifier *v);
+
+bool tn_verifier_has_card(const struct tn_verifier *v, uintptr_t address);
+/* If the object owns roots: gives them to `check_roots`, and checks that they were recorded. */
+void tn_verify_owned(struct tn_verifier *v, tn_ref object, tn_visit_fn *check_roots);
+/* After the last of those calls. */
+void tn_verify_presented_once(struct tn_verifier *v);
 
 #endif

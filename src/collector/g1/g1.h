@@ -151,7 +151,7 @@ void tn_g1_merge_cards(struct tn_g1 *g1, struct tn_region *region);
 void tn_g1_merge_code_roots(struct tn_g1 *g1, struct tn_region *region);
 /* Adds the references from a range of an old region to the remembered sets. Returns whether it has
  * any to young objects. */
-bool tn_g1_remember_range(struct tn_g1 *g1, struct tn_extent range);
+bool tn_g1_remember_range(struct tn_g1 *g1, struct tn_extent range, bool rebuilds);
 bool tn_g1_remembers_slot(struct tn_collector *gc, uintptr_t slot, tn_ref target);
 bool tn_g1_remembers_code(struct tn_collector *gc, uint32_t code_id, tn_ref target);
 

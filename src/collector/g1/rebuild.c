@@ -91,7 +91,7 @@ static bool rebuild_region(struct tn_g1 *g1, struct tn_region *region) {
          offset += STEP_BYTES) {
         uintptr_t start = region->space.bottom + offset;
         tn_g1_remember_range(
-            g1, (struct tn_extent){start, tn_min(start + STEP_BYTES, region->parsable_top)});
+            g1, (struct tn_extent){start, tn_min(start + STEP_BYTES, region->parsable_top)}, true);
         if (!tn_cycle_yield(&g1->cycle)) return false;
     }
     return true;

@@ -20,7 +20,7 @@ static size_t refine_range(struct tn_g1 *g1, struct tn_extent range) {
         for (uintptr_t card = run.start; card < run.end; card += TN_CARD_BYTES) {
             if (tn_card_get(table, card) == TN_CARD_SEEN) continue;
             bool refers_to_young = tn_g1_remember_range(
-                g1, (struct tn_extent){card, tn_min(card + TN_CARD_BYTES, run.end)});
+                g1, (struct tn_extent){card, tn_min(card + TN_CARD_BYTES, run.end)}, false);
             tn_card_set(table, card, refers_to_young ? TN_CARD_SEEN : TN_CARD_CLEAN);
             cleaned += !refers_to_young;
         }

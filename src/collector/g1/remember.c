@@ -4,6 +4,7 @@
  * mixed pauses, and humongous objects that a young pause may free, are TN_REMEMBERED. A pause that
  * collects such a region turns its set back into dirty cards, and scans those like any others. */
 #include "collector/g1/g1.h"
+#include "roots/owned.h"
 #include "space/cards.h"
 #include "space/offsets.h"
 
@@ -69,6 +70,7 @@ void tn_g1_merge_code_roots(struct tn_g1 *g1, struct tn_region *region) {
 struct range_scan {
     struct tn_g1 *g1;
     unsigned attributes; /* of all targets */
+    bool rebuilds;
 };
 
 static TN_ALWAYS_INLINE void remember_slot(void *context, tn_slot slot) {
@@ -80,13 +82,43 @@ static TN_ALWAYS_INLINE void remember_slot(void *context, tn_slot slot) {
     if (attributes & TN_REMEMBERED) tn_g1_remember(scan->g1, slot.bits, target);
 }
 
-static TN_ALWAYS_INLINE void remember_object(void *context, const struct tn_layout *layout,
-                                             tn_ref object, struct tn_extent range) {
-    tn_each_slot_within(layout, object, range.start, range.end, remember_slot, context);
+struct owned_scan {
+    struct tn_g1 *g1;
+    tn_ref owner;
+};
+
+static void remember_owned_slots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots,
+                                 size_t count) {
+    const struct owned_scan *scan = visitor->context;
+    const struct tn_memory *memory = &scan->g1->gc.memory;
+    for (size_t i = 0; i < count; i++) {
+        tn_ref target = tn_slot_load(&memory->model, tn_slot_at(&slots[i], kind));
+        if (tn_attributes_of(memory, target) & TN_REMEMBERED)
+            tn_g1_remember(scan->g1, scan->owner, target);
+    }
 }
 
-bool tn_g1_remember_range(struct tn_g1 *g1, struct tn_extent range) {
-    struct range_scan scan = {g1, 0};
+/* An owner that is touched is left to the next pause: Invariant [owned]. */
+static TN_NOINLINE void remember_owned(struct tn_g1 *g1, const struct tn_layout *layout,
+                                       tn_ref owner) {
+    tn_owned_try_visit(&g1->gc.world, layout, owner,
+                       &(struct tn_visitor){.visit = remember_owned_slots,
+                                            .context = &(struct owned_scan){g1, owner}});
+}
+
+static TN_ALWAYS_INLINE void remember_object(void *context, const struct tn_layout *layout,
+                                             tn_ref object, struct tn_extent range) {
+    struct range_scan *scan = context;
+    tn_each_slot_within(layout, object, range.start, range.end, remember_slot, context);
+    if (TN_LIKELY(!tn_owns_roots(layout)) || object < range.start) return;
+    if (scan->rebuilds)
+        remember_owned(scan->g1, layout, object);
+    else if (tn_owner_state_of(object) != TN_OWNER_SETTLED)
+        scan->attributes |= TN_YOUNG; /* so that its card stays */
+}
+
+bool tn_g1_remember_range(struct tn_g1 *g1, struct tn_extent range, bool rebuilds) {
+    struct range_scan scan = {g1, 0, rebuilds};
     tn_each_object_in(&g1->gc.memory, range, remember_object, &scan);
     return scan.attributes & TN_YOUNG;
 }

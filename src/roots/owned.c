@@ -1,0 +1,103 @@
+#include "roots/owned.h"
+
+#include "roots/source.h"
+#include "space/cards.h"
+
+static uint64_t with_state(uint64_t header, enum tn_owner_state state) {
+    return (header & ~TN_TOUCHED) | (uint64_t)state << TN_OWNER_SHIFT;
+}
+
+/* Changes the state to `wanted` unless it is TN_OWNER_TOUCHED, and returns what it was. The holder
+ * of a lock is running and waits for nothing. Note [owner lock]. */
+static enum tn_owner_state take(tn_ref owner, enum tn_owner_state wanted) {
+    for (unsigned rounds = 0;;) {
+        uint64_t header = tn_load_acquire(tn_header_of(owner));
+        enum tn_owner_state state = tn_owner_state_in(header);
+        if (state == TN_OWNER_LOCKED)
+            tn_os_back_off(&rounds);
+        else if (state == TN_OWNER_TOUCHED ||
+                 tn_cas_acq_rel(tn_header_of(owner), &header, with_state(header, wanted)))
+            return state;
+    }
+}
+
+/* A loop, as the program may be setting the hash or its own bits. Note [owner lock]. */
+static void unlock(tn_ref owner, enum tn_owner_state state) {
+    uint64_t header = tn_header_load(owner);
+    while (!tn_cas_acq_rel(tn_header_of(owner), &header, with_state(header, state))) continue;
+}
+
+bool tn_owned_try_visit(const struct tn_world *world, const struct tn_layout *layout, tn_ref owner,
+                        struct tn_visitor *visitor) {
+    if (world->is_stopped) {
+        tn_owned_visit(layout, owner, visitor);
+        return true;
+    }
+    enum tn_owner_state before = take(owner, TN_OWNER_LOCKED);
+    if (before == TN_OWNER_TOUCHED) return false;
+    tn_owned_visit(layout, owner, visitor);
+    unlock(owner, before);
+    return true;
+}
+
+void tn_owner_settle(tn_ref owner, unsigned attributes) {
+    uint64_t header = tn_header_load(owner);
+    uint64_t settled = with_state(header, attributes & TN_CONCERNS_YOUNG_PAUSE ? TN_OWNER_FRESH
+                                                                               : TN_OWNER_SETTLED);
+    if (settled != header) tn_store_relaxed(tn_header_of(owner), settled);
+}
+
+/* ---- Touching ---- */
+
+struct shading {
+    struct tn_world *world;
+    const struct tn_memory *memory;
+    size_t count;
+    tn_ref objects[64];
+};
+
+static void flush(struct shading *shading) {
+    const struct tn_world_hooks *hooks = &shading->world->hooks;
+    if (shading->count) hooks->shade(hooks->context, shading->objects, shading->count);
+    shading->count = 0;
+}
+
+static void shade(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
+    struct shading *shading = visitor->context;
+    const struct tn_model *model = &shading->memory->model;
+    for (size_t i = 0; i < count; i++) {
+        tn_ref target = tn_slot_load(model, tn_slot_at(&slots[i], kind));
+        if (tn_in_heap(model, target)) shading->objects[shading->count++] = target;
+        if (shading->count == TN_COUNT_OF(shading->objects)) flush(shading);
+    }
+}
+
+/* Keeps Invariant [owned] and Invariant [touched]. */
+void tn_owner_touch(struct tn_world *world, const struct tn_memory *memory, uint8_t *cards,
+                    tn_ref owner) {
+    if (!tn_in_heap(&memory->model, owner)) return;
+    if (take(owner, world->marking ? TN_OWNER_LOCKED : TN_OWNER_TOUCHED) == TN_OWNER_TOUCHED)
+        return;
+    if (world->marking) {
+        struct shading shading;
+        shading.world = world, shading.memory = memory, shading.count = 0;
+        tn_owned_visit(tn_layout_of(&memory->model, owner), owner,
+                       &(struct tn_visitor){.visit = shade, .context = &shading});
+        flush(&shading);
+        unlock(owner, TN_OWNER_TOUCHED);
+    }
+    tn_card_set(cards, owner, TN_CARD_DIRTY);
+}
+
+static void reopen(struct tn_visitor *visitor, tn_kind kind, uint64_t *owners, size_t count) {
+    (void)kind;
+    struct tn_root_set *set = visitor->context;
+    for (size_t i = 0; i < count; i++)
+        tn_owner_touch(set->world, set->memory, set->memory->cards, owners[i]);
+}
+
+void tn_owners_reopen(struct tn_root_set *set) {
+    if (set->handles[TN_HANDLES_OPEN].blocks.count)
+        tn_roots_walk(set, TN_ROOTS_OPEN, &(struct tn_visitor){.visit = reopen, .context = set},
+                      NULL);
+}
