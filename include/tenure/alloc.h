@@ -1,5 +1,5 @@
-/* Allocation. Objects are zeroed, aligned to 8 bytes and smaller than 32 GB. On failure the result
- * is NULL, tn_last_error() has the cause, and the heap is whole and usable. */
+/* Allocation. Objects are zeroed, aligned as their type asks and smaller than 32 GB. On failure the
+ * result is NULL, tn_last_error() has the cause, and the heap is whole and usable. */
 #ifndef TENURE_ALLOC_H
 #define TENURE_ALLOC_H
 
@@ -39,8 +39,16 @@ TN_API void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length)
  * for a type without a tail. Other threads' collections wait while it zeroes a large object. */
 TN_API void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length);
 
-/* A shallow copy, with an identity of its own. May collect; `object` needs no root. */
+/* A shallow copy, with an identity of its own. It fails for a type with a destructor. May collect;
+ * `object` needs no root. */
 TN_API void *tn_clone(tn_thread *t, const void *object);
+/* The same with a tail of `length` elements: cut short, or filled up with zeroes. May collect. */
+TN_API void *tn_resize(tn_thread *t, const void *object, size_t length);
+
+/* Holds `bytes` of the heap back, in place of any earlier reserve, and lets go of them when an
+ * allocation next fails for lack of room. What handles that failure can then allocate, and calls
+ * this again when it has made room. Fails if there is none. May collect. */
+TN_API bool tn_set_reserve(tn_thread *t, size_t bytes);
 
 /* Counts `bytes` held outside the heap against MaxDirectMemorySize: until `owner` dies or, if that
  * is NULL, until tn_external_release(). At the limit it collects, then fails; owners that wait to

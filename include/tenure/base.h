@@ -31,7 +31,8 @@ typedef struct tn_header {
     uint64_t opaque;
 } tn_header;
 
-/* The first member of every object that ends in a tail of elements. Never write to `length`. */
+/* The first member of an object that ends in a tail of elements, unless its type says where else
+ * the length is. Never write to `length`. */
 typedef struct tn_array {
     tn_header header;
     size_t length;
@@ -46,10 +47,12 @@ typedef uint32_t tn_compressed;
 
 /* What a field or a root holds. Roots hold TN_POINTER or TN_VALUE. */
 typedef enum tn_kind {
-    TN_POINTER = 0,    /* the start of an object, NULL, or any address outside the heap */
-    TN_COMPRESSED = 1, /* tn_compressed */
-    TN_VALUE = 2,      /* tn_value */
-    TN_INT8 = 8,       /* the rest is plain data, described only for heap dumps */
+    TN_POINTER = 0,        /* the start of an object, NULL, or any address outside the heap */
+    TN_COMPRESSED = 1,     /* tn_compressed */
+    TN_VALUE = 2,          /* tn_value */
+    TN_INTERIOR_CLASS = 3, /* TN_INTERIOR() and TN_UNION() make kinds of these two classes */
+    TN_UNION_CLASS = 4,
+    TN_INT8 = 8, /* the rest is plain data, described only for heap dumps */
     TN_INT16 = 9,
     TN_INT32 = 10,
     TN_INT64 = 11,
@@ -57,6 +60,21 @@ typedef enum tn_kind {
     TN_DOUBLE = 13,
     TN_KIND_OPEN = 0x7fffffff /* later releases add members to every enum of the API */
 } tn_kind;
+
+/* The kind of a pointer to `offset` bytes into an object, below 32 KB. It may also be NULL, or lead
+ * outside the heap. TN_INTERIOR(offsetof(vector, items)) points at a tail. */
+#define TN_INTERIOR(offset) ((tn_kind)(TN_INTERIOR_CLASS | (uint32_t)(offset) << 7))
+
+/* The kind of a word that is a TN_POINTER while a byte near it, its tag, is from `first` to `last`,
+ * and otherwise plain data. Tag 0 must not mean a reference. Of a wider tag, name the lowest byte.
+ *
+ *     #define VALUE TN_UNION(value, as, tag, STRING, TABLE) */
+#define TN_UNION(T, payload, tag, first, last) \
+    TN_UNION_AT((int)offsetof(T, tag) - (int)offsetof(T, payload), first, last)
+/* The same, by the distance from the word to its tag: from -128 to 127 bytes. */
+#define TN_UNION_AT(distance, first, last)                                                      \
+    ((tn_kind)(TN_UNION_CLASS | ((distance) == (int8_t)(distance) ? (distance)&0xff : 0) << 7 | \
+               ((first)&0xff) << 15 | ((last)&0xff) << 23))
 
 typedef enum tn_status {
     TN_OK = 0,
@@ -88,6 +106,7 @@ typedef struct tn_thread {
     uintptr_t frame_top[2], frame_end[2]; /* [0] pointers, [1] values */
     uint8_t marking;                      /* stores must report the value they overwrite */
     uint8_t poll;                         /* the thread is asked to call tn_poll_slow() */
+    uint8_t tracing;                      /* a marker runs: unions need tn_store_union_slow() */
     uint64_t type_bits;                   /* the bits of a header that say its type */
 } tn_thread;
 
@@ -104,6 +123,10 @@ typedef struct tn_type {
 } tn_type;
 
 #define TN_GUARD_SHIFT 37
+
+/* Added to `size` and `guard_bytes` of a type with an alignment, a length or a destructor of its
+ * own. Such an object then seems too large for inline code, which calls tn_alloc_slow(). */
+#define TN_NOT_INLINE 0x80000000U
 
 /* The version of the linked library, as "0.1.0". */
 TN_API const char *tn_version(void);

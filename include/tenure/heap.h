@@ -51,8 +51,8 @@ typedef struct tn_config {
 TN_API tn_heap *tn_heap_create(const char *options, tn_error *error);
 TN_API tn_heap *tn_heap_create_with(const tn_config *config, tn_error *error);
 
-/* Logs the exit summary and frees everything. All threads but the caller must have detached; if
- * one has not, this says so on standard error and leaves the heap as it is. */
+/* Runs destructors, logs the exit summary and frees everything. All threads but the caller must
+ * have detached; if one has not, this says so on standard error and leaves the heap as it is. */
 TN_API void tn_heap_destroy(tn_heap *heap);
 
 /* Whether `address` lies in the range reserved for objects. */

@@ -86,6 +86,9 @@ typedef struct tn_visitor tn_visitor;
 typedef void tn_roots_fn(void *context, tn_visitor *visitor);
 
 TN_API void tn_visit(tn_visitor *visitor, tn_kind kind, void *slots, size_t count);
+/* The same for `count` payloads, `stride` bytes apart, of a kind from TN_UNION(). */
+TN_API void tn_visit_unions(tn_visitor *visitor, tn_kind kind, void *payloads, size_t count,
+                            size_t stride);
 
 TN_API tn_roots *tn_roots_add_range(tn_thread *t, const char *name, tn_kind kind, void *slots,
                                     size_t count);
@@ -141,5 +144,8 @@ TN_API tn_handle *tn_open(tn_thread *t, void *owner);
 TN_API bool tn_pin(tn_thread *t, const void *object);
 /* Fails if the object is not pinned. */
 TN_API bool tn_unpin(tn_thread *t, const void *object);
+
+/* From now on the object keeps its address, but it dies like any other. There is no undoing it. */
+TN_API void tn_fix(tn_thread *t, const void *object);
 
 #endif

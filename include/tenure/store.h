@@ -54,6 +54,42 @@ TN_INLINE void tn_store_value(tn_thread *t, void *object, tn_value *slot, tn_val
     tn_barrier_after(t, slot);
 }
 
+/* For a field of a kind from TN_INTERIOR(), which tn_store() must not write. */
+TN_INLINE void tn_store_interior(tn_thread *t, void *object, void *slot, tn_kind kind,
+                                 const void *address) {
+    (void)object;
+    tn_barrier_before(t, slot, kind);
+    __atomic_store_n((const void **)slot, address, __ATOMIC_RELAXED);
+    tn_barrier_after(t, slot);
+}
+
+/* For a kind from TN_UNION(): where the tag of a payload is, and whether a tag is a reference's. */
+TN_INLINE uint8_t *tn_union_tag(const void *payload, tn_kind kind) {
+    return (uint8_t *)((uintptr_t)payload + (uintptr_t)(int8_t)((uint32_t)kind >> 7));
+}
+
+TN_INLINE bool tn_union_refers(tn_kind kind, uint8_t tag) {
+    return tag >= (uint8_t)((uint32_t)kind >> 15) && tag <= (uint8_t)((uint32_t)kind >> 23);
+}
+
+TN_API void tn_store_union_slow(tn_thread *t, void *slot, tn_kind kind, uint64_t payload,
+                                uint8_t tag);
+
+/* Writes the payload at `slot`, and its tag. Use it for every write to either, numbers too: a
+ * marker must not take one value's tag for another's. Threads that share a union need a lock. */
+TN_INLINE void tn_store_union(tn_thread *t, void *object, void *slot, tn_kind kind,
+                              uint64_t payload, uint8_t tag) {
+    typedef uint64_t __attribute__((may_alias)) any_word;
+    (void)object;
+    if (TN_UNLIKELY(t->tracing)) {
+        tn_store_union_slow(t, slot, kind, payload, tag);
+    } else {
+        __atomic_store_n((any_word *)slot, payload, __ATOMIC_RELAXED);
+        __atomic_store_n(tn_union_tag(slot, kind), tag, __ATOMIC_RELAXED);
+    }
+    if (tn_union_refers(kind, tag)) tn_barrier_after(t, slot);
+}
+
 /* Whether `object` is so new that the first store to each of its slots needs no barrier. */
 TN_INLINE bool tn_is_new(tn_thread *t, const void *object) {
     return (uintptr_t)object - t->tlab_start < t->tlab_bytes;

@@ -13,6 +13,9 @@ typedef struct tn_field {
     tn_kind kind;
 } tn_field;
 
+/* Releases what a dead object holds outside the heap: see tn_run_destructors(). */
+typedef void tn_destructor_fn(tn_thread *t, void *object);
+
 /* Start from zeroes and set `spec_size`. Everything is copied. */
 typedef struct tn_type_spec {
     size_t spec_size; /* sizeof(tn_type_spec) */
@@ -25,9 +28,14 @@ typedef struct tn_type_spec {
     size_t element_field_count;
     tn_loader *loader; /* NULL: the type lives as long as the heap */
     void *user;
+    /* A power of two up to 4096; 0 means 8. Above 8, objects are born fixed: see tn_fix(). */
+    size_t alignment;
+    /* In place of a tn_array: an unsigned length of 1, 2, 4 or 8 bytes, aligned to that. */
+    size_t length_offset, length_size;
+    tn_destructor_fn *destructor; /* not with a loader */
 } tn_type_spec;
 
-/* All four return NULL for a malformed type or a full metaspace. May collect. */
+/* All five return NULL for a malformed type or a full metaspace. May collect. */
 TN_API const tn_type *tn_define(tn_thread *t, const tn_type_spec *spec);
 TN_API const tn_type *tn_define_record(tn_thread *t, const char *name, size_t size,
                                        const tn_field *fields, size_t field_count);
@@ -37,19 +45,25 @@ TN_API const tn_type *tn_define_array(tn_thread *t, const char *name, tn_kind el
 TN_API const tn_type *tn_define_with_tail(tn_thread *t, const char *name, size_t tail_offset,
                                           tn_kind element, const tn_field *fields,
                                           size_t field_count);
+/* Either of the two with fields, with an alignment. `element` is NULL if there is no tail. */
+TN_API const tn_type *tn_define_aligned(tn_thread *t, const char *name, size_t size,
+                                        size_t alignment, const tn_kind *element,
+                                        const tn_field *fields, size_t field_count);
 
 /* TN_DEFINE(t, node, TN_REF(node, left), TN_I64(node, value)) */
-#define TN_DEFINE(t, T, ...)                                                                  \
-    __extension__({                                                                           \
-        const tn_field tn_fields_[] = {__VA_ARGS__};                                          \
-        tn_define_record(t, #T, sizeof(T), tn_fields_, sizeof tn_fields_ / sizeof(tn_field)); \
+#define TN_DEFINE(t, T, ...)                                                  \
+    __extension__({                                                           \
+        const tn_field tn_fields_[] = {__VA_ARGS__};                          \
+        tn_define_aligned(t, #T, sizeof(T), __alignof__(T), NULL, tn_fields_, \
+                          sizeof tn_fields_ / sizeof(tn_field));              \
     })
 /* TN_DEFINE_WITH_TAIL(t, closure, captured, TN_VALUE, TN_REF(closure, code)) */
-#define TN_DEFINE_WITH_TAIL(t, T, tail, element, ...)                      \
-    __extension__({                                                        \
-        const tn_field tn_fields_[] = {__VA_ARGS__};                       \
-        tn_define_with_tail(t, #T, offsetof(T, tail), element, tn_fields_, \
-                            sizeof tn_fields_ / sizeof(tn_field));         \
+#define TN_DEFINE_WITH_TAIL(t, T, tail, element, ...)                                         \
+    __extension__({                                                                           \
+        const tn_field tn_fields_[] = {__VA_ARGS__};                                          \
+        const tn_kind tn_element_ = (element);                                                \
+        tn_define_aligned(t, #T, offsetof(T, tail), __alignof__(T), &tn_element_, tn_fields_, \
+                          sizeof tn_fields_ / sizeof(tn_field));                              \
     })
 #define TN_FIELD(T, member, kind) \
     { #member, offsetof(T, member), kind }
@@ -76,7 +90,7 @@ TN_API size_t tn_length(tn_thread *t, const void *object);
  * of padding after that. */
 TN_API size_t tn_size_of(tn_thread *t, const void *object);
 /* Never zero, and the same for the object's whole life. It has 28 bits, of which 27 vary in
- * the arrays of a heap with conservative stacks, and 25 in an object that owns roots. */
+ * the arrays of a heap with conservative stacks, and 24 in an object that owns roots. */
 TN_API uint32_t tn_identity_hash(tn_thread *t, const void *object);
 
 /* Four bits of each heap object's header are yours, zero at first. tn_update_bits() atomically

@@ -2,7 +2,8 @@
  *
  *   1. weak references to it are cleared, and soft ones if idle for long or memory is short;
  *   2. if it is finalizable, it comes back to life and its final reference is enqueued;
- *   3. if it is still dead, phantom references, weak handles and ephemerons are cleared.
+ *   3. if it is still dead, phantom references, weak handles and ephemerons are cleared;
+ *   4. if its type has a destructor, that is due.
  *
  * References, queues and ephemerons are heap objects: they move, and need roots. The functions that
  * make them may collect, keep their own arguments alive meanwhile, and return NULL on failure. */
@@ -49,6 +50,10 @@ TN_API tn_ephemeron *tn_ephemeron_new_value(tn_thread *t, const void *key, tn_va
 TN_API void *tn_ephemeron_key(tn_thread *t, tn_ephemeron *ephemeron);
 TN_API void *tn_ephemeron_get(tn_thread *t, tn_ephemeron *ephemeron);
 TN_API tn_value tn_ephemeron_get_value(tn_thread *t, tn_ephemeron *ephemeron);
+/* An ephemeron whose key and value are both tn_values. A key that is no reference never dies. Read
+ * the key, tag and all, with the second function. The first may collect. */
+TN_API tn_ephemeron *tn_ephemeron_new_tagged(tn_thread *t, tn_value key, tn_value value);
+TN_API tn_value tn_ephemeron_key_value(tn_thread *t, tn_ephemeron *ephemeron);
 /* These do nothing once the key is gone. */
 TN_API void tn_ephemeron_set(tn_thread *t, tn_ephemeron *ephemeron, const void *object);
 TN_API void tn_ephemeron_set_value(tn_thread *t, tn_ephemeron *ephemeron, tn_value value);
@@ -57,5 +62,14 @@ TN_API void tn_ephemeron_set_value(tn_thread *t, tn_ephemeron *ephemeron, tn_val
 TN_API tn_weak_handle *tn_weak_handle_new(tn_thread *t, const void *object);
 TN_API void *tn_weak_handle_get(tn_thread *t, const tn_weak_handle *handle);
 TN_API void tn_weak_handle_free(tn_thread *t, tn_weak_handle *handle);
+
+/* Calls the destructors that are due, on this thread, and returns how many. tn_heap_destroy() calls
+ * all the rest, those of live objects too. Each object's is called once.
+ *
+ * A destructor gets the object with its plain data. It must not follow the object's references:
+ * its fields have been cleared, unless the heap is ending, and roots that it owns are stale. It may
+ * use the library. The object stays in place until it returns, and must not be kept. May collect.
+ */
+TN_API size_t tn_run_destructors(tn_thread *t);
 
 #endif

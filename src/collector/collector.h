@@ -18,6 +18,7 @@ struct tn_cycle;
 struct tn_request {
     const tn_type *type;
     size_t length, bytes;
+    size_t padding;    /* the part of `bytes` that leaves room to align the object */
     size_t most_bytes; /* more than `bytes` asks for a TLAB */
     bool zeroes_tail, may_collect;
     bool is_large; /* its thread will do all that takes long: see heap/large.c */
@@ -30,8 +31,9 @@ struct tn_request {
 
 /* Makes the memory at `object` the requested object. */
 void tn_format_object(const struct tn_request *request, tn_ref object);
-/* The same for `result`, which has no TLAB around it; and keeps Invariant [offsets]. */
-void tn_place_object(const struct tn_memory *memory, const struct tn_request *request);
+/* The same for `result`, which has no TLAB around it; and keeps Invariant [offsets]. It turns the
+ * padding into fillers, and takes it out of the request. */
+void tn_place_object(const struct tn_memory *memory, struct tn_request *request);
 
 struct tn_geometry {
     size_t reserved_bytes;

@@ -69,6 +69,7 @@ void tn_cycle_begin(struct tn_cycle *cycle, uint64_t id, enum tn_cause cause,
     cycle->external_growth = 0;
     cycle->first_occupancy = cycle->gc->sizing.history.now;
     scope.clear_soft_before_ms = cycle->gc->clear_soft_before_ms;
+    cycle->gc->world.tracing = true;
     tn_marker_begin(&cycle->marker, scope);
     tn_service_signal(&cycle->thread);
 }
@@ -76,7 +77,7 @@ void tn_cycle_begin(struct tn_cycle *cycle, uint64_t id, enum tn_cause cause,
 bool tn_cycle_abort(struct tn_cycle *cycle) {
     if (!tn_cycle_is_live(cycle)) return false;
     cycle->aborted = true;
-    cycle->gc->world.marking = false;
+    cycle->gc->world.marking = cycle->gc->world.tracing = false;
     tn_abandon_references(&cycle->marker.tracer);
     tn_gray_clear(
         &cycle->marker.tasks.gray); /* before the heap can shrink: Invariant [committed] */

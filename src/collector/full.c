@@ -21,6 +21,7 @@ void tn_finish_marking(struct tn_collector *gc, struct tn_marker *marker, bool u
         tn_metaspace_unlink_dead(&gc->metaspace, release_owner);
         unloading->end_ns = tn_now_ns(gc);
     }
+    if (marker != &gc->marker) gc->world.tracing = false;
     gc->hooks.verify_marking(gc, marker);
 }
 
@@ -44,6 +45,11 @@ static void pin_for_moving(struct tn_visitor *visitor, tn_kind kind, uint64_t *o
                            size_t count) {
     (void)kind;
     for (size_t i = 0; i < count; i++) tn_compactor_pin(visitor->context, objects[i]);
+}
+
+static void pin_fixed(void *compactor, struct tn_extent occupied, const struct tn_space *space) {
+    (void)space;
+    tn_compactor_pin_fixed(compactor, occupied);
 }
 
 size_t tn_full_mark(struct tn_collector *gc, struct tn_pause_record *pause, unsigned workers,
@@ -70,6 +76,7 @@ size_t tn_full_mark(struct tn_collector *gc, struct tn_pause_record *pause, unsi
     tn_marker_run(marker, mark_roots,
                   &(struct root_marking){&gc->roots, tn_marking_roots(unloads), 0});
     tn_finish_marking(gc, marker, unloads, &full->references, &pause->remark.unloading);
+    if (gc->compactor.has_fixed) gc->ops->each_space(gc, pin_fixed, &gc->compactor);
     /* From here on, only marked objects are parsed. */
     tn_metaspace_purge(&gc->metaspace);
     full->mark.end_ns = full->plan.start_ns = tn_now_ns(gc);

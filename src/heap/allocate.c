@@ -26,8 +26,16 @@ static size_t window_bytes(const struct tn_flags *flags) {
     return threshold ? tn_min(WINDOW_BYTES, tn_align_down(threshold - 1, TN_WORD)) : WINDOW_BYTES;
 }
 
-static TN_ALWAYS_INLINE tn_ref allocate_in_tlab(struct tn_mutator *m,
-                                                const struct tn_request *request) {
+static TN_NOINLINE void align_in_tlab(struct tn_mutator *m, struct tn_request *request) {
+    tn_ref object = tn_align_up(m->fast.alloc_top, request->padding + TN_WORD);
+    if (object > m->fast.alloc_top) tn_memory_fill(m->memory, m->fast.alloc_top, object);
+    m->fast.alloc_top = object;
+    m->fast.alloc_end = tn_max(m->fast.alloc_end, object);
+    request->bytes -= request->padding;
+}
+
+static TN_ALWAYS_INLINE tn_ref allocate_in_tlab(struct tn_mutator *m, struct tn_request *request) {
+    if (TN_UNLIKELY(request->padding)) align_in_tlab(m, request);
     tn_ref object = m->fast.alloc_top;
     uintptr_t end = m->fast.alloc_top = object + request->bytes;
     uintptr_t zeroed = m->fast.alloc_end;
@@ -41,8 +49,7 @@ static TN_ALWAYS_INLINE tn_ref allocate_in_tlab(struct tn_mutator *m,
         return object;
     }
     memset((void *)zeroed, 0, m->fast.alloc_end - zeroed);
-    *tn_header_of(object) = tn_header_for(request->type);
-    if (request->type->element_size) ((tn_array *)object)->length = request->length;
+    tn_write_header(request->type, object, request->length);
     return object;
 }
 
@@ -133,7 +140,7 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     request->is_large = request->bytes >= TN_LARGE_OBJECT_BYTES && request->may_collect &&
                         !m->has_stopped_world && !tn_load_relaxed(&tn_heap_of(m)->large.waiters);
     request->is_blank = request->is_large && (tn_layout_of_type(request->type)->element_slots ||
-                                              request->type->size >= TN_LARGE_OBJECT_BYTES);
+                                              request->type->tail_offset >= TN_LARGE_OBJECT_BYTES);
     ask_for_tlab(gc, m, request);
     if (request->is_large && gc->memory.pretouches) tn_untouched_begin(gc->memory.untouched);
     bool is_taken = take_memory(m, request);
@@ -151,7 +158,7 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     if (request->born_old || request->most_bytes == request->bytes) {
         if (!request->born_old) tn_place_object(&gc->memory, request);
         if (request->is_large) tn_finish_large_object(m, request, untouched);
-        return memory.start;
+        return request->result.start;
     }
     if (gc->memory.young_offsets) tn_offsets_record(&gc->memory, memory.start, memory.end);
     m->fast.tlab_start = m->fast.alloc_top = m->fast.alloc_end = memory.start;
@@ -160,8 +167,16 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     return allocate_in_tlab(m, request);
 }
 
+static size_t longest_length(const tn_type *type) {
+    const struct tn_layout *layout = tn_layout_of_type(type);
+    return layout->has_own_length ? SIZE_MAX >> (64 - 8 * layout->details->length_size) : SIZE_MAX;
+}
+
 static TN_COLD void refuse_length(struct tn_mutator *m, const tn_type *type, size_t length) {
-    if (type->element_size)
+    if (length > longest_length(type))
+        tn_fail(&m->error, TN_ERROR_INVALID, "the length of a %s holds at most %zu, not %zu",
+                tn_type_name(type), longest_length(type), length);
+    else if (type->element_size)
         tn_fail(&m->error, TN_ERROR_INVALID, "a %s of length %zu would pass the limit of 32 GB",
                 tn_type_name(type), length);
     else
@@ -174,11 +189,35 @@ static bool is_valid(struct tn_mutator *m, const tn_type *type, size_t length) {
     if (!tn_may_use_heap(m, "allocating")) return false;
     if (tn_layout_in(&m->memory->model, type->header.opaque) != tn_layout_of_type(type))
         return tn_misuse(m, "allocating with a type of another heap, or one that is unloaded");
-    if (!length || (type->element_size && length <= TN_MAX_OBJECT_BYTES &&
-                    tn_bytes_for(type, length) <= TN_MAX_OBJECT_BYTES))
+    if (!length ||
+        (type->element_size && length <= tn_min(TN_MAX_OBJECT_BYTES, longest_length(type)) &&
+         tn_bytes_for(type, length) <= TN_MAX_OBJECT_BYTES))
         return true;
     refuse_length(m, type, length);
     return false;
+}
+
+static TN_ALWAYS_INLINE tn_ref allocate_anywhere(struct tn_mutator *m, struct tn_request *request) {
+    bool fits = request->bytes <= m->tlab_end - m->fast.alloc_top &&
+                may_use_tlab(tn_collector_of(m), request->bytes);
+    return fits ? allocate_in_tlab(m, request) : allocate_outside_tlab(m, request);
+}
+
+/* For a type with TN_NOT_INLINE, whose objects all come this way. An object that is aligned above
+ * a word is fixed, so that no loop that moves objects has to keep its alignment. */
+static TN_NOINLINE tn_ref allocate_with_options(struct tn_mutator *m, struct tn_request *request) {
+    const struct tn_type_details *details = tn_layout_of_type(request->type)->details;
+    tn_ref object = m->fast.alloc_top;
+    request->padding = details->alignment - TN_WORD;
+    request->bytes += request->padding;
+    if (!request->padding && request->bytes <= m->fast.alloc_end - object) {
+        m->fast.alloc_top += request->bytes;
+        tn_write_header(request->type, object, request->length);
+    } else if (!(object = allocate_anywhere(m, request))) {
+        return 0;
+    }
+    if (details->alignment > TN_WORD) tn_fix(&m->fast, (void *)object);
+    return !details->destructor || tn_add_destructible(m, object) ? object : 0;
 }
 
 static TN_ALWAYS_INLINE void *allocate(tn_thread *t, const tn_type *type, size_t length,
@@ -191,9 +230,8 @@ static TN_ALWAYS_INLINE void *allocate(tn_thread *t, const tn_type *type, size_t
                                  .bytes = tn_bytes_for(type, length),
                                  .zeroes_tail = zeroes_tail,
                                  .may_collect = may_collect};
-    bool fits = request.bytes <= m->tlab_end - t->alloc_top &&
-                may_use_tlab(tn_collector_of(m), request.bytes);
-    return (void *)(fits ? allocate_in_tlab(m, &request) : allocate_outside_tlab(m, &request));
+    if (TN_UNLIKELY(type->size & TN_NOT_INLINE)) return (void *)allocate_with_options(m, &request);
+    return (void *)allocate_anywhere(m, &request);
 }
 
 void *tn_alloc_slow(tn_thread *t, const tn_type *type, size_t length) {
@@ -212,17 +250,22 @@ void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length) {
     return allocate(t, type, length, true, false);
 }
 
-void *tn_clone(tn_thread *t, const void *object) {
+void *tn_resize(tn_thread *t, const void *object, size_t length) {
     struct tn_mutator *m = tn_mutator_of(t);
     const tn_type *type = tn_type_of(t, object);
     if (tn_layout_of_type(type)->weakness != TN_WEAKNESS_NONE ||
-        type == tn_heap_of(m)->builtins.queue) {
+        type == tn_heap_of(m)->builtins.queue || tn_layout_of_type(type)->details->destructor) {
         tn_fail(&m->error, TN_ERROR_INVALID, "a %s cannot be cloned", tn_type_name(type));
         return NULL;
     }
     TN_FRAME(t, f, tn_ref original, clone;);
     f->original = (tn_ref)object;
-    f->clone = (tn_ref)tn_alloc_unfilled(t, type, tn_length(t, object));
+    f->clone = (tn_ref)(length > tn_length(t, object) ? tn_alloc_array(t, type, length)
+                                                      : tn_alloc_unfilled(t, type, length));
     if (f->clone) tn_copy_body(m, &f->clone, &f->original);
     return (void *)f->clone;
+}
+
+void *tn_clone(tn_thread *t, const void *object) {
+    return tn_resize(t, object, tn_length(t, object));
 }

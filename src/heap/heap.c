@@ -92,6 +92,7 @@ static bool init_objects(tn_heap *heap, struct tn_geometry geometry, const tn_co
         return tn_fail(error, TN_ERROR_METASPACE_FULL,
                        "metaspace has no room for the library's own types");
     model->layouts = tn_metaspace_layouts(&gc->metaspace);
+    model->unions = &gc->metaspace.unions;
     model->word_filler = heap->builtins.word_filler->header.opaque;
     model->array_filler = heap->builtins.array_filler->header.opaque;
     return true;
@@ -251,6 +252,7 @@ void tn_heap_destroy(tn_heap *heap) {
                 others, others == 1 ? " is" : "s are");
         return;
     }
+    tn_run_last_destructors(heap);
     if (self) tn_mutator_exit(self);
     /* A thread that detached last may not have let go of the lock yet. */
     tn_lock(&heap->gc->world.lock);

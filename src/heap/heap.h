@@ -38,6 +38,8 @@ struct tn_heap {
     uint64_t enqueue_rounds;
 
     size_t unowned_external_bytes; /* atomic */
+    uint64_t *reserve;             /* atomic: a handle, from tn_set_reserve() */
+    bool has_destructibles;        /* atomic: it has ever had one */
     bool has_run_out;              /* atomic: the first out-of-memory error has been acted on */
 };
 
@@ -75,6 +77,11 @@ void tn_collect_full(struct tn_mutator *m, enum tn_cause cause, bool clears_soft
 void tn_collect_for_bypass(struct tn_mutator *m, enum tn_cause cause);
 /* Returns false if the collector has no cycle, or no thread for one. */
 bool tn_collect_concurrently(struct tn_mutator *m, enum tn_cause cause, bool waits);
+
+/* For a new object whose type has a destructor. Fails for lack of memory. */
+bool tn_add_destructible(struct tn_mutator *m, tn_ref object);
+/* When no other thread is attached. */
+void tn_run_last_destructors(tn_heap *heap);
 
 /* Records the error, and does what the ...OnOutOfMemoryError flags ask. `what` is HotSpot's word
  * for it, such as "Java heap space". May collect. */

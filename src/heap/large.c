@@ -73,8 +73,8 @@ static void *write_body(void *argument) {
 
 static void write_header(void *argument) {
     const struct tn_request *request = ((const struct unfinished *)argument)->request;
-    *tn_header_of(request->result.start) = tn_header_for(request->type);
-    ((tn_array *)request->result.start)->length = request->length; /* without a tail, 0 */
+    ((tn_array *)request->result.start)->length = 0; /* the filler's */
+    tn_write_header(request->type, request->result.start, request->length);
 }
 
 void tn_finish_large_object(struct tn_mutator *m, const struct tn_request *request,

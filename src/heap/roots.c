@@ -150,6 +150,16 @@ bool tn_pin(tn_thread *t, const void *object) {
            tn_fail(&m->error, TN_ERROR_SYSTEM, "no memory for a pin");
 }
 
+/* Relaxed: pauses read it, and other threads only change other bits. */
+void tn_fix(tn_thread *t, const void *object) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (!tn_may_use_heap(m, "fixing an object") || !needs_pin(t, object) ||
+        tn_header_stays(tn_header_load((tn_ref)object)))
+        return;
+    tn_fetch_or(tn_header_of((tn_ref)object), TN_HEADER_FIXED);
+    tn_compactor_note_fixed(&tn_collector_of(m)->compactor, (tn_ref)object);
+}
+
 bool tn_unpin(tn_thread *t, const void *object) {
     struct tn_mutator *m = tn_mutator_of(t);
     if (!tn_may_use_heap(m, "unpinning")) return false;

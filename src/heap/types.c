@@ -40,37 +40,43 @@ static bool allocate_metadata(struct tn_mutator *m, struct tn_metadata_request *
 }
 
 const tn_type *tn_define(tn_thread *t, const tn_type_spec *spec) {
+    tn_type_spec whole;
     struct tn_mutator *m = tn_mutator_of(t);
     struct tn_collector *gc = tn_collector_of(m);
-    if (!tn_may_use_heap(m, "defining a type") ||
-        !tn_layout_check(spec, gc->world.compressed, gc->probes, &m->error))
+    if (!tn_may_use_heap(m, "defining a type") || !tn_layout_read_spec(spec, &whole, &m->error) ||
+        !tn_layout_check(&whole, gc->world.compressed, gc->probes, &m->error) ||
+        !tn_layout_add_unions(&gc->metaspace, &whole, &m->error))
         return NULL;
-    struct tn_metadata_request request = tn_layout_request(&gc->metaspace, spec);
+    struct tn_metadata_request request = tn_layout_request(&gc->metaspace, &whole);
     if (!allocate_metadata(m, &request)) return NULL;
-    tn_type *type = &tn_layout_build(&gc->metaspace, spec, &request)->type;
-    type->guard_bytes = gc->world.conservative && type->element_size; /* Note [guard] */
+    tn_type *type = &tn_layout_build(&gc->metaspace, &whole, &request)->type;
+    type->guard_bytes |= gc->world.conservative && type->element_size; /* Note [guard] */
     return type;
 }
 
-const tn_type *tn_define_record(tn_thread *t, const char *name, size_t size, const tn_field *fields,
-                                size_t field_count) {
+const tn_type *tn_define_aligned(tn_thread *t, const char *name, size_t size, size_t alignment,
+                                 const tn_kind *element, const tn_field *fields,
+                                 size_t field_count) {
+    tn_field element_field = {"element", 0, element ? *element : TN_POINTER};
     return tn_define(t, &(tn_type_spec){.spec_size = sizeof(tn_type_spec),
                                         .name = name,
                                         .size = size,
                                         .fields = fields,
-                                        .field_count = field_count});
+                                        .field_count = field_count,
+                                        .element_size = element ? tn_kind_bytes(*element) : 0,
+                                        .element_fields = &element_field,
+                                        .element_field_count = element != NULL,
+                                        .alignment = alignment});
+}
+
+const tn_type *tn_define_record(tn_thread *t, const char *name, size_t size, const tn_field *fields,
+                                size_t field_count) {
+    return tn_define_aligned(t, name, size, TN_WORD, NULL, fields, field_count);
 }
 
 const tn_type *tn_define_with_tail(tn_thread *t, const char *name, size_t tail_offset,
                                    tn_kind element, const tn_field *fields, size_t field_count) {
-    return tn_define(t, &(tn_type_spec){.spec_size = sizeof(tn_type_spec),
-                                        .name = name,
-                                        .size = tail_offset,
-                                        .fields = fields,
-                                        .field_count = field_count,
-                                        .element_size = tn_kind_bytes(element),
-                                        .element_fields = &(tn_field){"element", 0, element},
-                                        .element_field_count = 1});
+    return tn_define_aligned(t, name, tail_offset, TN_WORD, &element, fields, field_count);
 }
 
 const tn_type *tn_define_array(tn_thread *t, const char *name, tn_kind element) {

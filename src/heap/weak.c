@@ -123,7 +123,8 @@ tn_reference *tn_queue_wait(tn_thread *t, tn_queue *queue, int64_t timeout_ms) {
 /* ---- Ephemerons ---- */
 
 static tn_kind value_kind(tn_thread *t, const tn_ephemeron *ephemeron) {
-    return tn_type_of(t, ephemeron) == heap_of(t)->builtins.value_ephemeron ? TN_VALUE : TN_POINTER;
+    return tn_type_of(t, ephemeron) == heap_of(t)->builtins.pointer_ephemeron ? TN_POINTER
+                                                                              : TN_VALUE;
 }
 
 static void set_value(tn_thread *t, tn_ephemeron *ephemeron, tn_kind kind, uint64_t word) {
@@ -136,14 +137,14 @@ static void set_value(tn_thread *t, tn_ephemeron *ephemeron, tn_kind kind, uint6
     }
 }
 
-static tn_ephemeron *new_ephemeron(tn_thread *t, const void *key, tn_kind kind, uint64_t word) {
-    const struct tn_builtins *builtins = &heap_of(t)->builtins;
+static tn_ephemeron *new_ephemeron(tn_thread *t, const tn_type *type, const void *key,
+                                   uint64_t word) {
+    tn_kind kind = type == heap_of(t)->builtins.pointer_ephemeron ? TN_POINTER : TN_VALUE;
     TN_FRAME(t, f, const void *key;);
     uint64_t *value = tn_frame_push(t, kind, sizeof *value);
     f->key = key;
     *value = word;
-    tn_ephemeron *ephemeron =
-        tn_alloc(t, kind == TN_VALUE ? builtins->value_ephemeron : builtins->pointer_ephemeron);
+    tn_ephemeron *ephemeron = tn_alloc(t, type);
     if (ephemeron) {
         tn_init(t, ephemeron, &ephemeron->weak.referent, f->key);
         set_value(t, ephemeron, kind, *value);
@@ -153,15 +154,35 @@ static tn_ephemeron *new_ephemeron(tn_thread *t, const void *key, tn_kind kind, 
 }
 
 tn_ephemeron *tn_ephemeron_new(tn_thread *t, const void *key, const void *object) {
-    return new_ephemeron(t, key, TN_POINTER, (uintptr_t)object);
+    return new_ephemeron(t, heap_of(t)->builtins.pointer_ephemeron, key, (uintptr_t)object);
 }
 
 tn_ephemeron *tn_ephemeron_new_value(tn_thread *t, const void *key, tn_value value) {
-    return new_ephemeron(t, key, TN_VALUE, value);
+    return new_ephemeron(t, heap_of(t)->builtins.value_ephemeron, key, value);
+}
+
+tn_ephemeron *tn_ephemeron_new_tagged(tn_thread *t, tn_value key, tn_value value) {
+    tn_ref address = tn_decode_value(&tn_mutator_of(t)->memory->model.encoding, key);
+    struct tn_tagged_ephemeron *tagged = (struct tn_tagged_ephemeron *)new_ephemeron(
+        t, heap_of(t)->builtins.tagged_ephemeron, (void *)(address ? address : TN_IMMEDIATE_KEY),
+        value);
+    if (!tagged) return NULL;
+    tagged->key_bits = key ^ address;
+    return &tagged->ephemeron;
 }
 
 void *tn_ephemeron_key(tn_thread *t, tn_ephemeron *ephemeron) {
-    return read_weakly(t, &ephemeron->weak.referent);
+    void *key = read_weakly(t, &ephemeron->weak.referent);
+    bool is_tagged = tn_is_a(t, ephemeron, heap_of(t)->builtins.tagged_ephemeron);
+    return is_tagged && (tn_ref)key == TN_IMMEDIATE_KEY ? NULL : key;
+}
+
+tn_value tn_ephemeron_key_value(tn_thread *t, tn_ephemeron *ephemeron) {
+    if (!tn_is_a(t, ephemeron, heap_of(t)->builtins.tagged_ephemeron))
+        return tn_misuse(tn_mutator_of(t), "reading the key of an ephemeron that is not tagged");
+    if (!tn_load_relaxed(&ephemeron->weak.referent)) return 0;
+    return ((struct tn_tagged_ephemeron *)ephemeron)->key_bits |
+           (tn_ref)tn_ephemeron_key(t, ephemeron);
 }
 
 tn_value tn_ephemeron_get_value(tn_thread *t, tn_ephemeron *ephemeron) {

@@ -2,10 +2,16 @@
 #include <tenure/store.h>
 
 #include "mutator/mutator.h"
+#include "object/layout.h"
 
 void tn_barrier_before_slow(tn_thread *t, const void *slot, tn_kind kind) {
     struct tn_mutator *m = tn_mutator_of(t);
-    tn_satb_enqueue(m, tn_slot_load(&m->memory->model, tn_slot_at(slot, kind)));
+    tn_satb_enqueue(m, tn_field_target(&m->memory->model, (uintptr_t)slot, kind));
+}
+
+void tn_store_union_slow(tn_thread *t, void *slot, tn_kind kind, uint64_t payload, uint8_t tag) {
+    tn_barrier_before(t, slot, kind);
+    tn_union_write(tn_mutator_of(t)->memory->model.unions, (uintptr_t)slot, kind, payload, tag);
 }
 
 /* ---- Atomic stores. They order the program's own accesses; the collector needs none of it. Each

@@ -34,22 +34,90 @@ static void move_slots(uintptr_t to, uintptr_t from, size_t bytes) {
         move_whole(to, from, bytes, sizeof(uint64_t));
 }
 
+/* Gives the unions among `slots` their new values as Note [union] asks. Moving the words around
+ * them afterwards only writes the same again. */
+static void move_unions(const struct tn_model *model, const uint64_t *slots, size_t count,
+                        uintptr_t to, uintptr_t from) {
+    for (size_t i = 0; i < count; i++) {
+        tn_slot slot = {slots[i]};
+        if (!tn_slot_is_union(slot)) continue;
+        tn_kind kind = tn_slot_union_kind(model, slot);
+        const uint64_t *payload = (uint64_t *)(from + tn_slot_word(slot));
+        tn_union_write(model->unions, to + tn_slot_word(slot), kind, tn_load_relaxed(payload),
+                       tn_load_relaxed(tn_union_tag(payload, kind)));
+    }
+}
+
+static bool has_unions(const uint64_t *slots, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (tn_slot_is_union((tn_slot){slots[i]})) return true;
+    return false;
+}
+
+static void move_elements(struct tn_mutator *m, const struct tn_layout *layout, uintptr_t to,
+                          uintptr_t from, size_t bytes) {
+    const uint64_t *slots = layout->slots + layout->field_slots;
+    if (!m->fast.tracing || !has_unions(slots, layout->element_slots)) {
+        move_slots(to, from, bytes);
+        return;
+    }
+    size_t stride = layout->type.element_size;
+    for (size_t done = 0; done < bytes; done += stride) {
+        size_t offset = to - from < bytes ? bytes - stride - done : done;
+        move_unions(&m->memory->model, slots, layout->element_slots, to + offset, from + offset);
+        move_slots(to + offset, from + offset, stride);
+    }
+}
+
 static void dirty_cards(struct tn_mutator *m, uintptr_t start, size_t bytes) {
     tn_cards_set((uint8_t *)m->fast.cards, (struct tn_extent){start, start + bytes}, TN_CARD_DIRTY);
 }
 
+/* A piece that ends near `end` must not split a word, nor part a payload from its tag, or a
+ * collection between the two would not update the reference. Fixed fields with unions go in one
+ * piece. */
+static size_t end_of_piece(const struct tn_layout *layout, size_t end) {
+    size_t tail = layout->type.tail_offset, stride = layout->type.element_size;
+    end = tn_align_up(end, TN_WORD);
+    if (!has_unions(layout->slots, (size_t)layout->field_slots + layout->element_slots)) return end;
+    if (end <= tail || !stride) return tn_align_up(tail, TN_WORD);
+    return layout->element_slots ? tail + tn_divide_up(end - tail, stride) * stride : end;
+}
+
+/* Copies the bytes from offset `start` to `end`, each in the widest unit that it lies in. Those of
+ * a union go from zero to their last values, and tag 0 is no reference's; so a marker finds no
+ * number beside a reference's tag. */
+static void copy_part(struct tn_mutator *m, const struct tn_layout *layout, tn_ref to, tn_ref from,
+                      size_t start, size_t end) {
+    if (!tn_has_slots(layout)) {
+        memcpy((void *)(to + start), (void *)(from + start), end - start);
+        return;
+    }
+    for (size_t at = start, bytes; at < end; at += bytes) {
+        bytes = at % TN_WORD ? 0 : tn_align_down(end - at, TN_WORD);
+        if (!bytes) bytes = at % sizeof(uint32_t) || end - at < sizeof(uint32_t) ? 1 : 4;
+        if (bytes > 1)
+            move_slots(to + at, from + at, bytes);
+        else
+            tn_store_relaxed((uint8_t *)(to + at), *(const uint8_t *)(from + at));
+    }
+    if (start < end && !tn_is_new(&m->fast, (void *)to)) dirty_cards(m, to + start, end - start);
+}
+
 void tn_copy_body(struct tn_mutator *m, const tn_ref *to, const tn_ref *from) {
     const struct tn_layout *layout = tn_layout_of(&m->memory->model, *from);
-    size_t done = layout->type.element_size ? sizeof(tn_array) : sizeof(tn_header);
-    for (size_t end = tn_object_bytes(layout, *from);; tn_poll(&m->fast)) {
-        size_t bytes = tn_min(end - done, BYTES_BETWEEN_POLLS);
-        if (!tn_has_slots(layout)) {
-            memcpy((void *)(*to + done), (void *)(*from + done), bytes);
-        } else {
-            move_slots(*to + done, *from + done, bytes);
-            if (!tn_is_new(&m->fast, (void *)*to)) dirty_cards(m, *to + done, bytes);
-        }
-        if ((done += bytes) == end) return;
+    size_t done = sizeof(tn_header), end = layout->type.tail_offset;
+    if (layout->type.element_size) {
+        const struct tn_type_details *details = layout->details;
+        size_t length = tn_min(tn_tail_length(layout, *to), tn_tail_length(layout, *from));
+        copy_part(m, layout, *to, *from, done, details->length_offset);
+        done = details->length_offset + details->length_size;
+        end += length * layout->type.element_size;
+    }
+    for (;; tn_poll(&m->fast)) {
+        size_t next = tn_min(end, end_of_piece(layout, done + BYTES_BETWEEN_POLLS));
+        copy_part(m, layout, *to, *from, done, next);
+        if ((done = next) == end) return;
     }
 }
 
@@ -65,7 +133,7 @@ static bool find_elements(struct tn_mutator *m, const void *object, size_t index
                           struct elements *found) {
     tn_ref array = (tn_ref)object;
     const struct tn_layout *layout = tn_layout_of(&m->memory->model, array);
-    size_t stride = layout->type.element_size, length = stride ? tn_tail_length(array) : 0;
+    size_t stride = layout->type.element_size, length = stride ? tn_tail_length(layout, array) : 0;
     *found = (struct elements){
         layout,        array, index, count, array + layout->type.tail_offset + index * stride,
         count * stride};
@@ -79,7 +147,7 @@ static bool find_elements(struct tn_mutator *m, const void *object, size_t index
     return true;
 }
 
-static bool has_element_slot(const struct tn_layout *layout, uint32_t slot) {
+static bool has_element_slot(const struct tn_layout *layout, uint64_t slot) {
     for (size_t i = 0; i < layout->element_slots; i++)
         if (layout->slots[layout->field_slots + i] == slot) return true;
     return false;
@@ -119,7 +187,7 @@ bool tn_copy(tn_thread *t, void *to, size_t to_index, const void *from, size_t f
         memmove((void *)target.start, (void *)source.start, target.bytes);
     } else if (count) {
         before_overwriting(m, &target);
-        move_slots(target.start, source.start, target.bytes);
+        move_elements(m, target.layout, target.start, source.start, target.bytes);
         dirty_cards(m, target.start, target.bytes);
     }
     return true;
@@ -139,7 +207,7 @@ bool tn_fill(tn_thread *t, void *to, size_t index, size_t count, const void *ele
     } else if (count) {
         before_overwriting(m, &target);
         for (uintptr_t at = target.start; at < end; at += stride)
-            move_slots(at, (uintptr_t)element, stride);
+            move_elements(m, target.layout, at, (uintptr_t)element, stride);
         dirty_cards(m, target.start, target.bytes);
     }
     return true;

@@ -8,7 +8,8 @@ static const struct tn_layout *layout_of(tn_thread *t, const void *object) {
 const tn_type *tn_type_of(tn_thread *t, const void *object) { return &layout_of(t, object)->type; }
 
 size_t tn_length(tn_thread *t, const void *object) {
-    return layout_of(t, object)->type.element_size ? tn_tail_length((tn_ref)object) : 0;
+    const struct tn_layout *layout = layout_of(t, object);
+    return layout->type.element_size ? tn_tail_length(layout, (tn_ref)object) : 0;
 }
 
 size_t tn_size_of(tn_thread *t, const void *object) {
@@ -28,8 +29,8 @@ uint32_t tn_identity_hash(tn_thread *t, const void *object) {
     tn_ref ref = (tn_ref)object;
     /* A static constant never moves, and may be read-only. */
     if (!tn_in_heap(&m->memory->model, ref)) return scramble(ref, TN_HASH_MASK);
-    uint32_t mask = TN_HASH_MASK >> layout_of(t, object)->type.guard_bytes; /* Note [guard] */
-    if (tn_owns_roots(layout_of(t, object))) mask = (1U << (TN_OWNER_SHIFT - TN_HASH_SHIFT)) - 1;
+    uint32_t mask = TN_HASH_MASK >> tn_new_guard_bytes(tn_type_of(t, object)); /* Note [guard] */
+    if (tn_owns_roots(layout_of(t, object))) mask = (TN_OWNER_IS_DEAD >> TN_HASH_SHIFT) - 1;
     for (uint64_t header = tn_header_load(ref);;) {
         uint32_t hash = (uint32_t)(header >> TN_HASH_SHIFT) & mask;
         if (hash) return hash;

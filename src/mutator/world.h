@@ -17,7 +17,7 @@
  * A *handshake* stops nobody. Each mutator that runs owes an answer, which it gives at its next
  * poll or when it blocks, and the last to answer wakes the caller. That is linear in threads.
  *
- * Invariant [synced]: a mutator copies `cards` and `marking` from the world whenever it starts to
+ * Invariant [synced]: a mutator copies the barrier's state from the world whenever it starts to
  * run or answers a handshake. Its SATB buffer is flushed whenever it is watched and not running: by
  * the watcher, or by itself as it stops or answers. So no thread needs special care for having
  * attached, blocked or detached at an awkward time.
@@ -58,6 +58,7 @@ struct tn_world {
     bool conservative, compressed; /* as tn_config declared */
     uint8_t *cards;                /* atomic */
     bool marking;                  /* changes at safepoints */
+    bool tracing;                  /* the same: any marker runs, whatever its barrier */
 
     tn_mutex lock;
     tn_condition answered; /* the last thread has stopped or answered; in a hold, any */

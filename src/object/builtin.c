@@ -45,11 +45,12 @@ static const tn_type *define_reference(struct definer *definer, const char *name
                                             TN_COUNT_OF(fields), 1, weakness, false});
 }
 
-static const tn_type *define_ephemeron(struct definer *definer, const char *name, tn_kind kind) {
+static const tn_type *define_ephemeron(struct definer *definer, const char *name, size_t size,
+                                       tn_kind kind) {
     const tn_field fields[] = {{"key", offsetof(struct tn_weak, referent), TN_POINTER},
                                TN_FIELD(tn_ephemeron, value, kind)};
-    return define(definer, (struct builtin){name, sizeof(tn_ephemeron), 0, fields,
-                                            TN_COUNT_OF(fields), 2, TN_WEAKNESS_EPHEMERON, false});
+    return define(definer, (struct builtin){name, size, 0, fields, TN_COUNT_OF(fields), 2,
+                                            TN_WEAKNESS_EPHEMERON, false});
 }
 
 bool tn_builtins_define(struct tn_builtins *builtins, struct tn_metaspace *metaspace) {
@@ -69,8 +70,14 @@ bool tn_builtins_define(struct tn_builtins *builtins, struct tn_metaspace *metas
     for (int strength = TN_SOFT; strength <= TN_PHANTOM; strength++)
         builtins->references[strength] =
             define_reference(&definer, reference_names[strength], strength);
-    builtins->pointer_ephemeron = define_ephemeron(&definer, "tn_ephemeron", TN_POINTER);
-    builtins->value_ephemeron = define_ephemeron(&definer, "tn_value_ephemeron", TN_VALUE);
+    builtins->pointer_ephemeron =
+        define_ephemeron(&definer, "tn_ephemeron", sizeof(tn_ephemeron), TN_POINTER);
+    builtins->value_ephemeron =
+        define_ephemeron(&definer, "tn_value_ephemeron", sizeof(tn_ephemeron), TN_VALUE);
+    builtins->tagged_ephemeron = define_ephemeron(&definer, "tn_tagged_ephemeron",
+                                                  sizeof(struct tn_tagged_ephemeron), TN_VALUE);
+    builtins->reserve =
+        define(&definer, (struct builtin){"tn_reserve", sizeof(tn_array), .element_size = 1});
     builtins->queue =
         define(&definer, (struct builtin){"tn_queue", sizeof(tn_queue), .fields = queue_fields,
                                           .field_count = TN_COUNT_OF(queue_fields)});

@@ -29,6 +29,14 @@ struct tn_ephemeron {
     uint64_t value; /* a pointer or a tn_value, by its type */
 };
 
+/* Its referent is the address in its key; or, for a key that has none, TN_IMMEDIATE_KEY. */
+struct tn_tagged_ephemeron {
+    struct tn_ephemeron ephemeron;
+    tn_value key_bits; /* the rest of the key */
+};
+
+#define TN_IMMEDIATE_KEY ((tn_ref)1)
+
 struct tn_queue {
     tn_header header;
     struct tn_reference *head, *tail;
@@ -37,8 +45,8 @@ struct tn_queue {
 struct tn_builtins {
     const tn_type *word_filler, *array_filler;
     const tn_type *references[4]; /* by tn_strength */
-    const tn_type *pointer_ephemeron, *value_ephemeron;
-    const tn_type *queue;
+    const tn_type *pointer_ephemeron, *value_ephemeron, *tagged_ephemeron;
+    const tn_type *queue, *reserve;
 };
 
 bool tn_builtins_define(struct tn_builtins *builtins, struct tn_metaspace *metaspace);

@@ -38,6 +38,7 @@ struct tn_metaspace {
     struct tn_loader boot;
     struct tn_list loaders, dead_loaders;
     uint64_t loader_count, unloaded_count;
+    struct tn_unions unions;
 };
 
 enum tn_metaspace_result { TN_METASPACE_OK, TN_METASPACE_AT_THRESHOLD, TN_METASPACE_FULL };

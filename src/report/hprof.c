@@ -29,7 +29,8 @@ static size_t dumped_bytes(tn_kind kind) {
 static void put_value(struct dump *dump, uintptr_t address, tn_kind kind) {
     uint64_t value = 0;
     if (tn_kind_is_slot(kind)) {
-        value = target_of(dump, tn_slot_at((void *)address, kind));
+        value = tn_field_target(dump->heap->model, address, kind);
+        if (!tn_in_heap(dump->heap->model, value)) value = 0;
     } else {
         memcpy(&value, (void *)address, tn_kind_bytes(kind));
     }
@@ -72,9 +73,9 @@ static size_t begin_array(struct dump *dump, uint64_t id, uint64_t class_id,
 /* All the references of the first element, then those of the second... */
 static void put_references(struct dump *dump, const struct tn_layout *layout, tn_ref object,
                            uint64_t id, uint64_t class_id) {
-    const uint32_t *slots = layout->slots + layout->field_slots;
+    const uint64_t *slots = layout->slots + layout->field_slots;
     size_t left = begin_array(dump, id, class_id, TN_HPROF_OBJECT, TN_HPROF_ID,
-                              tn_tail_length(object) * layout->element_slots);
+                              tn_tail_length(layout, object) * layout->element_slots);
     for (uintptr_t element = object + layout->type.tail_offset; left > 0;
          element += layout->type.element_size)
         for (size_t i = 0; i < layout->element_slots && left > 0; i++, left--)
@@ -89,8 +90,9 @@ static void put_numbers(struct dump *dump, const struct tn_layout *layout, tn_re
     tn_kind kind = details->element_field_count ? details->element_fields[0].kind : TN_INT8;
     if (tn_kind_bytes(kind) != layout->type.element_size) kind = TN_INT8;
     size_t bytes = tn_kind_bytes(kind);
-    size_t length = begin_array(dump, id, 0, tn_hprof_type_of(kind), bytes,
-                                tn_tail_length(object) * (layout->type.element_size / bytes));
+    size_t length =
+        begin_array(dump, id, 0, tn_hprof_type_of(kind), bytes,
+                    tn_tail_length(layout, object) * (layout->type.element_size / bytes));
     uintptr_t tail = object + layout->type.tail_offset;
     if (kind == TN_INT8)
         tn_hprof_put_bytes(&dump->stream, (void *)tail, length);

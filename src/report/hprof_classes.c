@@ -222,7 +222,7 @@ static void describe_type(void *context, const struct tn_layout *layout) {
     begin_class(stream, (struct class_head){.id = (uintptr_t)layout,
                                             .superclass = JAVA_CLASS_ID(superclass_of(layout)),
                                             .loader = tn_in_heap(classes->model, owner) ? owner : 0,
-                                            .instance_bytes = layout->type.size,
+                                            .instance_bytes = layout->type.size & ~TN_NOT_INLINE,
                                             .field_count =
                                                 own_fields + has_elements + tn_owns_roots(layout)});
     for (size_t i = 0; i < own_fields; i++) {

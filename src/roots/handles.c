@@ -37,7 +37,7 @@ static struct tn_handle_block *new_block_locked(struct tn_handle_table *table) {
     struct tn_handle_block *block = aligned_alloc(TN_HANDLE_BLOCK_BYTES, TN_HANDLE_BLOCK_BYTES);
     if (!block) return NULL;
     *block = (struct tn_handle_block){.table = table, .is_fresh = true};
-    bool has_charges = table->kind == TN_HANDLES_CHARGED;
+    bool has_charges = table->kind == TN_HANDLES_CHARGED || table->kind == TN_HANDLES_DESTRUCTIBLE;
     if (has_charges)
         block->charges = tn_calloc(table->probes, TN_HANDLES_PER_BLOCK, sizeof *block->charges);
     if ((block->charges || !has_charges) &&
@@ -157,6 +157,7 @@ const struct tn_root_source tn_handle_sources[TN_HANDLE_KINDS] = {
     SOURCE(TN_HANDLES_OWNER, TN_ROOT_OWNER, "owner of a loader", TN_ROOTS_OWNERS),
     SOURCE(TN_HANDLES_WEAK, TN_ROOT_WEAK, "weak handle", TN_ROOTS_WEAK),
     SOURCE(TN_HANDLES_CHARGED, TN_ROOT_WEAK, "owner of external memory", TN_ROOTS_WEAK),
+    SOURCE(TN_HANDLES_DESTRUCTIBLE, TN_ROOT_WEAK, "object with a destructor", TN_ROOTS_WEAK),
 };
 
 static void judge_block(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {

@@ -28,7 +28,8 @@ enum tn_handle_kind {
     TN_HANDLES_FINALIZABLE, /* final references that are not enqueued yet */
     TN_HANDLES_OWNER,       /* of loaders: strong, but for a marking that unloads */
     TN_HANDLES_WEAK,
-    TN_HANDLES_CHARGED, /* weak: the owners of external memory */
+    TN_HANDLES_CHARGED,      /* weak: the owners of external memory */
+    TN_HANDLES_DESTRUCTIBLE, /* weak: see trace/destructibles.c */
     TN_HANDLE_KINDS
 };
 
@@ -37,7 +38,7 @@ struct tn_handle_block {
     struct tn_member member;
     struct tn_handle_block *next_with_room;
     struct tn_handle_table *table;
-    size_t *charges;   /* external bytes, by slot, in TN_HANDLES_CHARGED */
+    size_t *charges;   /* by slot: bytes in TN_HANDLES_CHARGED, links in TN_HANDLES_DESTRUCTIBLE */
     size_t used;       /* atomic */
     bool is_fresh;     /* as in the roster, for reading without the lock */
     bool is_set_aside; /* it was too full to be worth taking from */
@@ -51,6 +52,7 @@ struct tn_handle_table {
     tn_mutex lock;
     struct tn_roster blocks;
     struct tn_handle_block *with_room;
+    uint64_t *due; /* in TN_HANDLES_DESTRUCTIBLE; also tested without the lock */
 };
 
 void tn_handles_init(struct tn_handle_table *table, struct tn_probes *probes,

@@ -44,6 +44,7 @@ static inline enum tn_owner_state tn_owner_state_of(tn_ref owner) {
 /* At a safepoint, or with the owner locked. */
 static inline void tn_owned_visit(const struct tn_layout *layout, tn_ref owner,
                                   struct tn_visitor *visitor) {
+    if (tn_header_load(owner) & TN_OWNER_IS_DEAD) return;
     visitor->root_kind = TN_ROOT_OWNED;
     visitor->name = layout->details->name;
     layout->details->owned_roots((void *)owner, visitor);

@@ -18,6 +18,7 @@ static const struct tn_root_source *const sources[] = {
     &tn_handle_sources[TN_HANDLES_OWNER],
     &tn_handle_sources[TN_HANDLES_WEAK],
     &tn_handle_sources[TN_HANDLES_CHARGED],
+    &tn_handle_sources[TN_HANDLES_DESTRUCTIBLE],
     &tn_code_source,
     &tn_pin_source,
     &tn_stack_source,
@@ -50,6 +51,16 @@ void tn_visit(tn_visitor *visitor, tn_kind kind, void *slots, size_t count) {
     if (kind != TN_POINTER && kind != TN_VALUE)
         tn_fatal("roots \"%s\": tn_visit() takes TN_POINTER or TN_VALUE", visitor->name);
     visitor->visit(visitor, kind, slots, count);
+}
+
+void tn_visit_unions(tn_visitor *visitor, tn_kind kind, void *payloads, size_t count,
+                     size_t stride) {
+    if (tn_kind_class(kind) != TN_UNION_CLASS || ((uintptr_t)payloads | stride) % TN_WORD)
+        tn_fatal("roots \"%s\": tn_visit_unions() takes aligned payloads of a kind from TN_UNION()",
+                 visitor->name);
+    for (char *payload = payloads; count; count--, payload += stride)
+        if (tn_union_refers(kind, *tn_union_tag(payload, kind)))
+            tn_visit(visitor, TN_POINTER, payload, 1);
 }
 
 /* Source i has the chunks from starts[i] up to starts[i + 1]. */

@@ -40,7 +40,7 @@ static void offer_array_before(struct scan *scan, uintptr_t address, bool starts
     if (!array) return;
     const tn_type *type = &tn_layout_of(&scan->set->memory->model, array)->type;
     if (type->element_size && !tn_guard_bytes(type, tn_header_load(array)) &&
-        (tn_tail_length(array) || !starts_object))
+        (tn_tail_length(tn_layout_of_type(type), array) || !starts_object))
         tn_batch_add(&scan->batch, array);
 }
 

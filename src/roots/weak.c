@@ -9,8 +9,14 @@ struct sweep {
     void *context;
 };
 
+/* The reference processor has a step of its own for these. */
+static bool are_destructible(const uint64_t *slots) {
+    return tn_handle_block_of(slots)->table->kind == TN_HANDLES_DESTRUCTIBLE;
+}
+
 static void sweep_block(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
     (void)kind;
+    if (are_destructible(slots)) return;
     const struct sweep *sweep = visitor->context;
     const size_t *charges = tn_handle_block_of(slots)->charges;
     size_t freed = 0, finalized = 0;
@@ -36,6 +42,7 @@ void tn_roots_sweep(struct tn_root_set *set, unsigned selection, tn_survivor_fn 
 static void note_finalizing(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots,
                             size_t count) {
     (void)kind;
+    if (are_destructible(slots)) return;
     const struct sweep *sweep = visitor->context;
     size_t *charges = tn_handle_block_of(slots)->charges, bytes = 0;
     for (size_t i = 0; charges && i < count; i++) {

@@ -59,7 +59,8 @@ static void ask_for_huge_pages(const struct tn_memory *memory, uintptr_t start, 
 static bool reserve(struct tn_memory *memory) {
     size_t alignment = tn_max(memory->huge_page_bytes, (size_t)1 << memory->granule_shift);
     const struct tn_mapping *tables = &memory->table_mapping;
-    return tn_os_reserve(memory->probes, &memory->heap_mapping, memory->model.bytes, alignment) &&
+    return tn_os_reserve(memory->probes, &memory->heap_mapping,
+                         memory->model.bytes + TN_INTERIOR_LIMIT, alignment) &&
            tn_os_reserve(memory->probes, &memory->table_mapping, table_offset(memory, TABLES),
                          TABLE_STEP) &&
            tn_os_commit(tables->start + table_offset(memory, ATTRIBUTES),

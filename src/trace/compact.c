@@ -91,7 +91,7 @@ static TN_ALWAYS_INLINE void update_slot(void *context, tn_slot slot) {
     tn_ref moved = new_address(memory, target);
     /* Not storing keeps the cache lines of a prefix that stays put from being written back. */
     if (moved != target) tn_slot_redirect(&memory->model, slot, moved);
-    uintptr_t address = slot.bits + update->shift;
+    uintptr_t address = tn_slot_address(slot) + update->shift;
     if (update->needs_cards &&
         tn_needs_card(memory, address, moved, tn_attributes_at(memory, moved)))
         tn_card_set(memory->cards, address, TN_CARD_DIRTY);

@@ -46,6 +46,8 @@ struct tn_compactor {
     struct tn_move *moves;
     struct tn_gap *gaps;
     uint64_t *pinned_cards; /* bits, by card from the start of the heap */
+    uint64_t *fixed_cards;  /* the same: a fixed object starts there, unless it has died */
+    bool has_fixed;         /* atomic: any of those was ever set */
     size_t area_count, block_count, move_count, gap_count;
     size_t max_areas, pinned_card_count;
     const struct tn_move *last_whole_move; /* or NULL; other areas may lie where these were */
@@ -59,10 +61,15 @@ struct tn_compactor {
 bool tn_compactor_init(struct tn_compactor *c, const struct tn_memory *memory, size_t max_areas);
 void tn_compactor_destroy(struct tn_compactor *c);
 
+/* From any running thread, for an object that has become fixed. */
+void tn_compactor_note_fixed(struct tn_compactor *c, tn_ref object);
+
 /* A compaction is these, in order, at one safepoint. The marking before the plan must have
  * recorded offsets. */
 void tn_compactor_begin(struct tn_compactor *c);
 void tn_compactor_pin(struct tn_compactor *c, tn_ref object);
+/* After the marking, for each space: pins the fixed objects that are alive. */
+void tn_compactor_pin_fixed(struct tn_compactor *c, struct tn_extent occupied);
 /* Whether a pinned object starts in a range of whole cards. */
 bool tn_compactor_has_pinned(const struct tn_compactor *c, struct tn_extent range);
 void tn_compactor_add(struct tn_compactor *c, struct tn_area area);

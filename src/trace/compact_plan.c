@@ -42,14 +42,17 @@ bool tn_compactor_init(struct tn_compactor *c, const struct tn_memory *memory, s
     struct tn_probes *probes = memory->probes;
     c->memory = memory;
     c->max_areas = max_areas;
+    size_t bitmap_bytes =
+        tn_align_up((memory->model.bytes >> TN_CARD_SHIFT) / 8 + TN_WORD, tn_os_page_bytes());
     if (!tn_os_map(probes, &c->area_mapping, max_areas * sizeof *c->areas) ||
-        !tn_os_map(probes, &c->pin_mapping, (memory->model.bytes >> TN_CARD_SHIFT) / 8 + TN_WORD) ||
+        !tn_os_map(probes, &c->pin_mapping, 2 * bitmap_bytes) ||
         !tn_os_map(
             probes, &c->plan,
             tn_max(plan_bytes(plan_size(c, BLOCK_BYTES, 0)), plan_bytes(coarse_plan_size(c)))))
         return false;
     c->areas = (struct tn_area *)c->area_mapping.start;
     c->pinned_cards = (uint64_t *)c->pin_mapping.start;
+    c->fixed_cards = c->pinned_cards + bitmap_bytes / TN_WORD;
     return true;
 }
 
@@ -60,8 +63,7 @@ void tn_compactor_destroy(struct tn_compactor *c) {
 }
 
 void tn_compactor_begin(struct tn_compactor *c) {
-    if (c->pinned_card_count)
-        tn_os_zero(c->pin_mapping.start, c->pin_mapping.start + c->pin_mapping.bytes);
+    if (c->pinned_card_count) tn_os_zero((uintptr_t)c->pinned_cards, (uintptr_t)c->fixed_cards);
     c->pinned_card_count = c->area_count = c->block_count = c->move_count = c->gap_count = 0;
     c->last_whole_move = NULL;
 }
@@ -71,6 +73,35 @@ void tn_compactor_pin(struct tn_compactor *c, tn_ref object) {
     uint64_t *word = &c->pinned_cards[card / 64], bit = tn_bit(card);
     if (!(tn_load_relaxed(word) & bit) && !(tn_fetch_or(word, bit) & bit))
         tn_fetch_add(&c->pinned_card_count, 1);
+}
+
+void tn_compactor_note_fixed(struct tn_compactor *c, tn_ref object) {
+    size_t card = card_index(c, object);
+    if (!tn_load_relaxed(&c->has_fixed)) tn_store_relaxed(&c->has_fixed, true);
+    if (!tn_bits_test(c->fixed_cards, card)) tn_fetch_or(&c->fixed_cards[card / 64], tn_bit(card));
+}
+
+/* Of the marked objects that start in `card`. */
+static bool has_fixed_object(const struct tn_memory *memory, struct tn_extent card) {
+    tn_ref object = card.start;
+    if (tn_is_marked(memory, object)) object = tn_offsets_lookup(memory, object);
+    for (; (object = tn_next_marked(memory, object, card.end)) < card.end;
+         object = tn_min(tn_object_end(&memory->model, object), card.end))
+        if (object >= card.start && tn_header_stays(tn_header_load(object))) return true;
+    return false;
+}
+
+void tn_compactor_pin_fixed(struct tn_compactor *c, struct tn_extent occupied) {
+    size_t end = card_index(c, tn_align_up(occupied.end, TN_CARD_BYTES));
+    for (size_t card = card_index(c, occupied.start);
+         (card = tn_bits_find(c->fixed_cards, card, end, true)) < end; card++) {
+        uintptr_t start = c->memory->model.start + (card << TN_CARD_SHIFT);
+        if (has_fixed_object(
+                c->memory, (struct tn_extent){start, tn_min(start + TN_CARD_BYTES, occupied.end)}))
+            tn_compactor_pin(c, start);
+        else
+            c->fixed_cards[card / 64] &= ~tn_bit(card);
+    }
 }
 
 void tn_compactor_add(struct tn_compactor *c, struct tn_area area) {

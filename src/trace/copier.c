@@ -26,8 +26,8 @@ static TN_ALWAYS_INLINE void note_target(struct tn_copier *w, tn_slot slot, tn_r
                                          unsigned attributes) {
     if (TN_UNLIKELY(attributes & TN_UNREACHED))
         tn_fetch_and(attributes_place(&w->memory, target), ~TN_UNREACHED);
-    if (tn_needs_card(&w->memory, slot.bits, target, attributes))
-        tn_card_set(w->memory.cards, slot.bits, TN_CARD_DIRTY);
+    if (tn_needs_card(&w->memory, tn_slot_address(slot), target, attributes))
+        tn_card_set(w->memory.cards, tn_slot_address(slot), TN_CARD_DIRTY);
 }
 
 /* ---- Scanning: pushing an object's slots ---- */
@@ -105,7 +105,7 @@ static TN_ALWAYS_INLINE bool claim_header(tn_ref object, uint64_t *header, uint6
 
 /* For a header that some worker has claimed. */
 static inline tn_ref address_by(uint64_t header, tn_ref object) {
-    return header & TN_HEADER_FORWARDED ? tn_header_forwardee(header) : object;
+    return tn_header_stays(header) ? object : tn_header_forwardee(header);
 }
 
 static TN_ALWAYS_INLINE void found_alive(struct source source, const struct tn_layout *layout,
@@ -116,12 +116,15 @@ static TN_ALWAYS_INLINE void found_alive(struct source source, const struct tn_l
     scan_object(w, layout, source.is_cluster ? from : 0, to);
 }
 
+/* A fixed object's header stays as it is, so its mark decides which worker scans it. */
 static TN_COLD tn_ref keep(struct tn_copier *w, tn_ref object, uint64_t header, unsigned why) {
     struct source source = {.w = w, .shared = w->evacuator->is_shared};
-    if (!claim_header(object, &header, header | TN_HEADER_KEPT, source.shared))
+    if (!tn_header_stays(header) &&
+        !claim_header(object, &header, header | TN_HEADER_KEPT, source.shared))
         return address_by(header, object);
     const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
-    tn_mark_range(&w->memory, object, object + tn_object_bytes(layout, object), true);
+    if (!tn_mark_range(&w->memory, object, object + tn_object_bytes(layout, object), true))
+        return object;
     tn_fetch_or(attributes_place(&w->memory, object), why);
     if (why & TN_COPY_FAILED) tn_store_relaxed(&w->evacuator->failed, true);
     found_alive(source, layout, object, object);
@@ -219,8 +222,12 @@ static TN_ALWAYS_INLINE void move(void *context, tn_task task, tn_ref object) {
     tn_slot slot = {task};
     if (!object) __builtin_unreachable();                    /* it is in the heap */
     uint64_t header = tn_load_acquire(tn_header_of(object)); /* Note [forwarding] */
-    object = header & (TN_HEADER_FORWARDED | TN_HEADER_KEPT) ? address_by(header, object)
-                                                             : copy(*source, object, header);
+    if (!tn_header_state(header))
+        object = copy(*source, object, header);
+    else if (TN_LIKELY(!tn_header_stays(header)))
+        object = tn_header_forwardee(header);
+    else if (tn_header_state(header) == TN_HEADER_FIXED)
+        object = keep(w, object, header, TN_HAS_KEPT);
     tn_slot_redirect(&w->memory.model, slot, object);
     /* Most copies land beside the object that refers to them, and so need no card. */
     if (TN_UNLIKELY((slot.bits ^ object) >= TN_SMALLEST_GRANULE))
@@ -249,7 +256,7 @@ void tn_copier_pin(struct tn_copier *w, tn_ref object) {
     uint64_t header = tn_header_load(object);
     if ((tn_attributes_at(&w->memory, object) & (TN_COLLECTED | TN_IN_PLACE)) != TN_COLLECTED)
         tn_copier_evacuate(w, tn_slot_at(&object, TN_POINTER)); /* which does not move it */
-    else if (!(header & TN_HEADER_KEPT))
+    else if (tn_header_state(header) != TN_HEADER_KEPT)
         keep(w, object, header, TN_HAS_KEPT);
 }
 
@@ -259,9 +266,10 @@ tn_ref tn_evacuated_address(void *evacuator, tn_ref object) {
     /* Eager reclaim is only for objects to which nothing refers, however weakly. */
     if (attributes & TN_UNREACHED) tn_fetch_and(attributes_place(memory, object), ~TN_UNREACHED);
     if (!(attributes & TN_COLLECTED)) return object;
-    if (attributes & TN_IN_PLACE) return tn_is_marked(memory, object) ? object : 0;
     uint64_t header = tn_header_load(object);
-    return header & (TN_HEADER_FORWARDED | TN_HEADER_KEPT) ? address_by(header, object) : 0;
+    if (attributes & TN_IN_PLACE || tn_header_state(header) == TN_HEADER_FIXED)
+        return tn_is_marked(memory, object) ? object : 0;
+    return tn_header_state(header) ? address_by(header, object) : 0;
 }
 
 /* ---- The loop ---- */
@@ -327,7 +335,8 @@ struct card_scan {
 static TN_ALWAYS_INLINE void visit_card_slot(void *context, tn_slot slot) {
     struct card_scan *cards = context;
     struct tn_copier *w = cards->scan.w;
-    if (!tn_extent_holds(cards->run, slot.bits)) return; /* its card may be another worker's */
+    uintptr_t address = tn_slot_address(slot);
+    if (!tn_extent_holds(cards->run, address)) return; /* its card may be another worker's */
     tn_ref target = tn_slot_load(&w->memory.model, slot);
     unsigned attributes = tn_attributes_of(&w->memory, target);
     if (attributes & TN_COLLECTED) {
@@ -335,7 +344,7 @@ static TN_ALWAYS_INLINE void visit_card_slot(void *context, tn_slot slot) {
         rescan_later(w, w->overflowed = cards->scan.holder);
     } else if (TN_UNLIKELY(attributes)) {
         const struct tn_evacuation_plan *plan = &w->evacuator->plan;
-        if (attributes & TN_REMEMBERED) plan->remember(plan->policy, slot.bits, target);
+        if (attributes & TN_REMEMBERED) plan->remember(plan->policy, address, target);
         note_target(w, slot, target, attributes & ~TN_REMEMBERED);
     }
 }

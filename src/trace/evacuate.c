@@ -279,7 +279,8 @@ static void restore_kept_objects(const struct tn_space *space) {
     const struct tn_memory *memory = space->memory;
     for (tn_ref object = space->bottom, end;
          (object = tn_next_marked(memory, object, space->top)) < space->top; object = end) {
-        *tn_header_of(object) &= ~TN_HEADER_KEPT;
+        if (tn_header_state(*tn_header_of(object)) == TN_HEADER_KEPT)
+            *tn_header_of(object) &= ~TN_HEADER_STATE;
         end = tn_object_end(&memory->model, object);
         tn_offsets_record(memory, object, end);
     }

@@ -10,9 +10,9 @@
  * Nothing is promoted during the first, so old spaces can be walked whatever their free lists are
  * like; and no card is cleaned during the second, so none that it dirties is lost.
  *
- * An object that is pinned, or for which there is no room, is *kept*: it is marked and scanned
- * where it is. So an evacuation always finishes. Kept objects are left as *islands* in a space that
- * is otherwise free, and later allocation goes around them.
+ * An object that is pinned or fixed, or for which there is no room, is *kept*: it is marked and
+ * scanned where it is. So an evacuation always finishes. Kept objects are left as *islands* in a
+ * space that is otherwise free, and later allocation goes around them.
  *
  * Invariant [evacuated]: each slot of a root, of a dirty card, or of an object that has been copied
  * or kept either has its target's final address, or is a task, or lies in an object of the gray

@@ -5,6 +5,7 @@
 
 #include "sched/phase.h"
 #include "space/cards.h"
+#include "trace/destructibles.h"
 
 bool tn_tracer_init(struct tn_tracer *tracer, const struct tn_memory *memory,
                     unsigned worker_count) {
@@ -171,6 +172,7 @@ bool tn_process_references(struct tn_tracer *tracer, const struct tn_reference_p
     process_kind(&p, TN_WEAKNESS_PHANTOM);
 
     tn_roots_sweep(plan->roots, plan->swept_roots, tracer->survivor, tracer);
+    tn_keep_dead_destructibles(tracer, plan->roots, plan->swept_roots & TN_ROOTS_FRESH_HANDLES);
     end_step(&p, &record->weak_handles);
     record->all.end_ns = p.clock_ns; /* logs give the enqueuing apart */
 

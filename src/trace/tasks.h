@@ -125,7 +125,7 @@ static inline tn_ref tn_chunk_owner(tn_task chunk) { return tn_align_down(chunk,
 static TN_ALWAYS_INLINE void tn_scan_chunk(struct tn_stack *stack, const struct tn_layout *layout,
                                            tn_task chunk, tn_slot_fn *visit, void *context) {
     tn_ref array = tn_chunk_array(chunk);
-    size_t length = tn_tail_length(array);
+    size_t length = tn_tail_length(layout, array);
     size_t step = TN_SMALLEST_CHUNK + (length >> (64 - TN_CHUNK_INDEX_SHIFT));
     size_t first = (chunk >> TN_CHUNK_INDEX_SHIFT) * step, end = first + step;
     if (end >= length || !tn_stack_push(stack, chunk + ((uintptr_t)1 << TN_CHUNK_INDEX_SHIFT)))

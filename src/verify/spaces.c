@@ -20,10 +20,10 @@ static uintptr_t check_header(const struct tn_verifier *v, tn_ref object, tn_ref
     if (!tn_metaspace_holds_layout(&v->gc->metaspace, (uintptr_t)layout) || !layout->details ||
         layout->type.header.opaque >> TN_TYPE_SHIFT != header >> TN_TYPE_SHIFT)
         bad_object(v, object, previous, "has no type");
-    if (header & (TN_HEADER_FORWARDED | TN_HEADER_KEPT))
+    if (tn_header_state(header) && tn_header_state(header) != TN_HEADER_FIXED)
         bad_object(v, object, previous, "is still marked as forwarded");
-    if (layout->type.size > limit - object ||
-        (layout->type.element_size && tn_tail_length(object) > limit - object) ||
+    if (layout->type.tail_offset > limit - object ||
+        (layout->type.element_size && tn_tail_length(layout, object) > limit - object) ||
         tn_object_bytes(layout, object) > limit - object)
         bad_object(v, object, previous, "reaches past the top of its space");
     return object + tn_object_bytes(layout, object);

@@ -8,6 +8,9 @@ uintptr_t tn_verifier_load(const struct tn_verifier *v, uintptr_t address, tn_ki
     const struct tn_model *model = &v->memory->model;
     if (kind == TN_POINTER) return *(uintptr_t *)address;
     if (kind == TN_VALUE) return tn_decode_value(&model->encoding, *(tn_value *)address);
+    if (tn_kind_class(kind) == TN_UNION_CLASS) return tn_union_peek(address, kind);
+    if (tn_kind_class(kind) == TN_INTERIOR_CLASS)
+        return *(uintptr_t *)address - tn_interior_offset(kind);
     tn_compressed words = kind == TN_COMPRESSED ? *(tn_compressed *)address : 0;
     return words ? model->compressed_base + (uintptr_t)words * TN_WORD : 0;
 }
@@ -30,7 +33,7 @@ void tn_verifier_each_slot(struct tn_verifier *v, tn_ref object,
     struct tn_checked_slot slot = {.holder = object, .element = SIZE_MAX};
     visit_fields(v, slot, object, type->fields, type->field_count, visit);
     if (!layout->element_slots) return;
-    for (slot.element = 0; slot.element < tn_tail_length(object); slot.element++)
+    for (slot.element = 0; slot.element < tn_tail_length(layout, object); slot.element++)
         visit_fields(v, slot,
                      object + layout->type.tail_offset + slot.element * layout->type.element_size,
                      type->element_fields, type->element_field_count, visit);

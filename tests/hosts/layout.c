@@ -26,6 +26,7 @@ AT(tn_thread, frame_top, 48);
 AT(tn_thread, frame_end, 64);
 AT(tn_thread, marking, 80);
 AT(tn_thread, poll, 81);
+AT(tn_thread, tracing, 82);
 AT(tn_thread, type_bits, 88);
 
 AT(tn_type, header, 0);

@@ -182,12 +182,12 @@ void audit(struct worker *w) {
     drain_queue(w, true); /* what waits there is live, and must not pile up uncounted */
     trace_graph(w, 0);
     if (w->world->plan->exact_fulls && one_in(&w->dice, 4)) {
-        /* What was in the queue lived through the collection, and must die in another. */
+        /* What was in the queue or due lived through the collection, and must die in another. */
         uint64_t pauses;
         do {
             tn_collect(w->t, TN_COLLECT_FULL);
             pauses = stats_of(w).pauses;
-        } while (drain_queue(w, false));
+        } while (drain_queue(w, false) + tn_run_destructors(w->t));
         trace_graph(w, pauses);
     }
     release_unreached(w);

@@ -145,8 +145,10 @@ static bool worth_it(struct worker *w, struct ref ref) {
 
 void step_clone(struct worker *w) {
     struct ref source = pick(w);
-    if (worth_it(w, source) && mirror_of(w, source.id)->role == ORDINARY)
-        place(w, clone_object(w, source));
+    struct mirror *m = mirror_of(w, source.id);
+    if (!worth_it(w, source) || m->role != ORDINARY || m->shape->destructs_in) return;
+    bool resizes = m->shape->element_size && one_in(&w->dice, 2);
+    place(w, clone_object(w, source, resizes ? below(&w->dice, 2 * m->length + 2) : m->length));
 }
 
 void step_link(struct worker *w) {
@@ -214,13 +216,15 @@ void step_fill(struct worker *w) {
     struct ref to = pick_array(w, NULL);
     if (!to.object) return;
     struct mirror *m = mirror_of(w, to.id);
-    uint64_t element[MAX_ELEMENT_FIELDS] = {0};
+    uint64_t element[3 * MAX_ELEMENT_FIELDS] = {0};
     struct edge edges[MAX_ELEMENT_FIELDS];
     size_t field_count = m->shape->element_field_count;
     for (size_t i = 0; i < field_count; i++) {
         const tn_field *field = &m->shape->element_fields[i];
         struct content content = content_for(w, field->kind, pick(w));
         put_word(w, (char *)element + field->offset, field->kind, content.word);
+        if (is_union(field->kind))
+            *tn_union_tag((char *)element + field->offset, field->kind) = content.edge.tag;
         edges[i] = content.edge;
     }
     size_t index = below(&w->dice, m->length), count = any_count(w, m->length - index);
@@ -256,4 +260,12 @@ void step_inspect(struct worker *w) {
     lock_objects(w, ref.id, ref.id);
     for (size_t i = 0; i < mirror_of(w, ref.id)->slot_count; i++) read_slot(w, slot_at(w, ref, i));
     unlock_objects(w, ref.id, ref.id);
+}
+
+void step_fix(struct worker *w) {
+    tn_run_destructors(w->t);
+    struct ref ref = pick(w);
+    if (!ref.object || !w->world->plan->fixes) return;
+    tn_fix(w->t, ref.object);
+    RELAXED_SET(mirror_of(w, ref.id)->fixed_at, ref.object);
 }

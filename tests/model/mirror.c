@@ -30,7 +30,8 @@ static size_t bytes_of(const struct shape *shape, size_t length) {
 
 /* The room that an object may take up under any collector. */
 size_t charge_for(struct worker *w, const struct shape *shape, size_t length) {
-    size_t bytes = bytes_of(shape, length), region = w->world->plan->region_bytes;
+    size_t bytes = bytes_of(shape, length) + shape->alignment,
+           region = w->world->plan->region_bytes;
     if (shape == &w->world->shapes[HOLDER_SHAPE]) return bytes + 64; /* with what it holds */
     if (bytes > region / 2) return (bytes + region - 1) / region * region;
     return bytes > region / 32 ? 2 * bytes : bytes; /* with the end of a region that it missed */
@@ -70,6 +71,11 @@ static struct ref adopt(struct worker *w, void *object, uint64_t id, const struc
         memcpy((char *)object + shape->id_offset, &id, sizeof id);
     else
         m->hash = tn_identity_hash(w->t, object);
+    if (shape->alignment) {
+        EXPECT((uintptr_t)object % shape->alignment == 0, "%p is not aligned", object);
+        RELAXED_SET(m->fixed_at, object);
+    }
+    if (shape->destructs_in && type == shape->type) RELAXED_ADD(w->world->undestroyed, 1);
     RELAXED_SET(m->id, id);
     EXPECT(tn_size_of(w->t, object) == bytes_of(shape, length), "a new %s has %zu bytes",
            shape->name, tn_size_of(w->t, object));
@@ -105,19 +111,33 @@ static void add_cloners(struct worker *w, uint64_t id, int change) {
     unlock_objects(w, id, id);
 }
 
-struct ref clone_object(struct worker *w, struct ref source) {
+struct ref clone_object(struct worker *w, struct ref source, size_t length) {
     struct mirror *from = mirror_of(w, source.id);
-    uint64_t id = reserve_id(w, from->shape, from->length);
+    uint64_t id = reserve_id(w, from->shape, length);
     if (!id) return (struct ref){0};
     add_cloners(w, source.id, 1);
-    struct ref copy =
-        adopt(w, tn_clone(w->t, source.object), id, from->shape, from->type, from->length);
+    void *object = length == from->length ? tn_clone(w->t, source.object)
+                                          : tn_resize(w->t, source.object, length);
+    struct ref copy = adopt(w, object, id, from->shape, from->type, length);
     if (copy.object) {
-        memcpy(mirror_of(w, id)->edges, from->edges, from->slot_count * sizeof *from->edges);
+        size_t count = (length < from->length ? mirror_of(w, id) : from)->slot_count;
+        memcpy(mirror_of(w, id)->edges, from->edges, count * sizeof *from->edges);
         mirror_of(w, id)->owner = from->owner;
     }
     add_cloners(w, source.id, -1);
     return copy;
+}
+
+/* Being destroyed is the library's word that the object is dead. */
+void destroy_object(tn_thread *t, void *object) {
+    const struct shape *shape = tn_type_user(tn_type_of(t, object));
+    struct world *world = shape->destructs_in;
+    uint64_t *id = (uint64_t *)((char *)object + shape->id_offset);
+    EXPECT(*id & ID_MARK, "%s at %p has lost its id, or is destroyed twice", shape->name, object);
+    struct mirror *m = &world->mirrors[*id % MIRROR_COUNT];
+    if (RELAXED_GET(m->id) == *id) RELAXED_SET(m->dead_id, *id);
+    *id = 0;
+    RELAXED_ADD(world->undestroyed, -1);
 }
 
 /* Uses only what never changes, so it needs no lock. */
@@ -137,6 +157,9 @@ struct ref check_identity(struct worker *w, void *object, uint64_t id) {
         EXPECT(tn_identity_hash(w->t, object) == m->hash,
                "%p should be %s %" PRIx64 ", but has another hash", object, name, id);
     }
+    void *fixed_at = RELAXED_GET(m->fixed_at);
+    EXPECT(!fixed_at || fixed_at == object, "%s was fixed at %p, but is at %p", name, fixed_at,
+           object);
     EXPECT(tn_type_of(w->t, object) == m->type, "%s at %p has another type", name, object);
     EXPECT(tn_length(w->t, object) == m->length, "%s at %p has another length", name, object);
     return (struct ref){object, id};

@@ -66,6 +66,7 @@ struct plan {
     const char *encoding_name;
     tn_encoding encoding;
     bool conservative, compressed, pins, finalizers;
+    bool fixes;       /* some objects are fixed or aligned, and some have destructors */
     bool tight;       /* the graph may outgrow the heap, so allocation may fail */
     bool exact_fulls; /* a full collection leaves no dead object */
 };
@@ -79,6 +80,8 @@ struct shape {
     const tn_type *type;
     size_t size, element_size;
     size_t id_offset; /* 0: the object has no room for its id, and is known by its hash */
+    size_t alignment, length_offset, length_size;
+    struct world *destructs_in; /* NULL if `type` has no destructor */
     size_t field_count, element_field_count;
     tn_field fields[MAX_FIELDS], element_fields[MAX_ELEMENT_FIELDS];
 };
@@ -106,6 +109,7 @@ struct ref {
  */
 struct edge {
     uint64_t id, bits;
+    uint8_t tag; /* of a union */
 };
 
 /* A word for a slot, with a compressed reference expanded, and its mirror image. */
@@ -129,12 +133,15 @@ struct mirror {
     unsigned cloners; /* while there are any, nobody writes to the object */
     unsigned audit;   /* the last one to reach it */
     size_t external_bytes;
+    void *_Atomic fixed_at;
 
     enum role role;
     uint64_t target; /* the referent or key; zero once seen to be cleared */
     bool queued, delivered, cancelled;
     tn_kind value_kind; /* of an ephemeron */
     struct edge value;
+    bool has_tagged_key;
+    uint64_t key_bits;
     tn_weak_handle *weak_handle;   /* to the target; for a pending FINAL, to the holder itself */
     tn_weak_handle *queued_holder; /* the object itself, if its reference has a queue */
     tn_loader *loader;
@@ -201,6 +208,7 @@ struct world {
     /* Counters and hints, read and written relaxed: the barrier orders what matters. */
     atomic_size_t taken, charged_bytes, loaders, failed_pauses, pauses_this_round;
     atomic_size_t external_bytes, metadata_bytes; /* like `charged_bytes`, no less than is live */
+    atomic_size_t undestroyed;
     atomic_bool round_over, marking;
 };
 
@@ -228,7 +236,8 @@ void unlock_objects(struct worker *w, uint64_t a, uint64_t b);
 /* These two may collect, and return a NULL object when the round's budget or the heap is spent. */
 struct ref new_object(struct worker *w, const struct shape *shape, const tn_type *type,
                       size_t length);
-struct ref clone_object(struct worker *w, struct ref source);
+struct ref clone_object(struct worker *w, struct ref source, size_t length);
+tn_destructor_fn destroy_object;
 struct ref check_identity(struct worker *w, void *object, uint64_t id);
 void check_header(struct worker *w, struct ref ref);
 void release_mirror(struct worker *w, struct mirror *m);
@@ -241,7 +250,16 @@ struct slot {
     struct edge *edge;
 };
 
-static inline bool holds_references(tn_kind kind) { return kind <= TN_VALUE; }
+/* The tag of a union follows its payload, or comes before it. */
+#define TAG_AFTER TN_UNION_AT(8, 0x40, 0x7f)
+#define TAG_BEFORE TN_UNION_AT(-3, 1, 200)
+enum { INTERIOR_OFFSET = 13 };
+#define INTERIOR TN_INTERIOR(INTERIOR_OFFSET)
+
+static inline bool is_union(tn_kind kind) { return kind == TAG_AFTER || kind == TAG_BEFORE; }
+static inline bool holds_references(tn_kind kind) {
+    return kind <= TN_VALUE || kind == INTERIOR || is_union(kind);
+}
 size_t width_of(tn_kind kind);
 struct slot slot_at(struct worker *w, struct ref ref, size_t index);
 struct content content_for(struct worker *w, tn_kind kind, struct ref target);
@@ -263,7 +281,7 @@ struct ref pick(struct worker *w);
 void place(struct worker *w, struct ref ref);
 struct ref new_small_object(struct worker *w);
 step_fn step_allocate, step_allocate_big, step_build, step_clone, step_link, step_swap, step_take,
-    step_wander, step_copy, step_fill, step_header, step_inspect;
+    step_wander, step_copy, step_fill, step_header, step_inspect, step_fix;
 
 /* weak_steps.c. The first three are called under the holder's lock. */
 struct ref read_target(struct worker *w, struct ref holder);

@@ -187,5 +187,6 @@ struct plan draw_plan(uint64_t seed, enum collector collector) {
                                                                draw_g1};
     draw_collector[d.plan.collector](&d);
     draw_common(&d);
+    d.plan.fixes = d.plan.pins && one_in(&d.dice, 2);
     return d.plan;
 }

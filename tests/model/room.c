@@ -29,10 +29,10 @@ static size_t bytes_set_aside(const struct world *world, size_t pins) {
     return gives_way ? SQUEEZED_YOUNG : flag_of(world, "MaxNewSize");
 }
 
-/* Pins may cut what is free into equal parts. A conservative stack may pin anything, dead or not.
- */
+/* Pins may cut what is free into equal parts. A conservative stack may pin anything, dead or not,
+ * and any object may be fixed. */
 static size_t heap_room(struct world *world) {
-    if (world->plan->conservative) return 0;
+    if (world->plan->conservative || world->plan->fixes) return 0;
     size_t live = RELAXED_GET(world->charged_bytes), pins = world->most_pins;
     size_t taken = live + live / 32 + 64 * KB + bytes_set_aside(world, pins);
     return less(flag_of(world, "MaxHeapSize"), taken) / (pins + 1);

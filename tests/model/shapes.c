@@ -7,7 +7,7 @@
 
 static tn_kind any_kind(struct worker *w) {
     tn_kind kind = ONE_OF(&w->dice, TN_POINTER, TN_POINTER, TN_COMPRESSED, TN_COMPRESSED, TN_VALUE,
-                          TN_VALUE, TN_INT64, TN_INT32);
+                          TN_VALUE, TN_INT64, TN_INT32, TAG_AFTER, TAG_BEFORE, INTERIOR);
     return kind == TN_COMPRESSED && !w->world->plan->compressed ? TN_POINTER : kind;
 }
 
@@ -21,8 +21,9 @@ static size_t lay_out(struct worker *w, tn_field *fields, size_t count, size_t o
     for (size_t i = 0; i < count; i++) {
         tn_kind kind = uniform && i ? fields[0].kind : any_kind(w);
         if (width_of(kind) > alignment) alignment = width_of(kind);
+        if (kind == TAG_BEFORE) offset += 3;
         fields[i] = (tn_field){"field", align_up(offset, width_of(kind)), kind};
-        offset = fields[i].offset + width_of(kind);
+        offset = fields[i].offset + width_of(kind) + (kind == TAG_AFTER);
     }
     return align_up(offset, alignment);
 }
@@ -31,7 +32,15 @@ static void draw_shape(struct worker *w, struct shape *shape, size_t field_count
     shape->id_offset = has_tail ? sizeof(tn_array) : sizeof(tn_header);
     shape->field_count = field_count;
     shape->size = align_up(lay_out(w, shape->fields, field_count, shape->id_offset + 8), 8);
+    if (w->world->plan->fixes && one_in(&w->dice, 6))
+        shape->alignment = ONE_OF(&w->dice, 16, 16, 64, 1024);
+    if (w->world->plan->fixes && one_in(&w->dice, 4)) shape->destructs_in = w->world;
     if (!has_tail) return;
+    if (one_in(&w->dice, 2)) {
+        shape->length_size = ONE_OF(&w->dice, 4, 8);
+        shape->length_offset = one_in(&w->dice, 2) ? 16 - shape->length_size : shape->size;
+        shape->size += shape->length_offset == shape->size ? 8 : 0;
+    }
     shape->element_field_count = 1 + below(&w->dice, MAX_ELEMENT_FIELDS);
     shape->element_size = lay_out(w, shape->element_fields, shape->element_field_count, 0);
 }
@@ -49,18 +58,23 @@ const tn_type *define_shape(struct worker *w, const struct shape *shape, tn_load
     memcpy(fields, shape->fields, count * sizeof *fields);
     if (shape == &w->world->shapes[HOLDER_SHAPE])
         fields[count++] = (tn_field)TN_REF(struct holder, thing);
-    const tn_type *type = tn_define(w->t, &(tn_type_spec){
-                                              .spec_size = sizeof(tn_type_spec),
-                                              .name = shape->name,
-                                              .size = shape->size,
-                                              .fields = fields,
-                                              .field_count = count,
-                                              .element_size = shape->element_size,
-                                              .element_fields = shape->element_fields,
-                                              .element_field_count = shape->element_field_count,
-                                              .loader = loader,
-                                              .user = (void *)shape,
-                                          });
+    const tn_type *type =
+        tn_define(w->t, &(tn_type_spec){
+                            .spec_size = sizeof(tn_type_spec),
+                            .name = shape->name,
+                            .size = shape->size,
+                            .fields = fields,
+                            .field_count = count,
+                            .element_size = shape->element_size,
+                            .element_fields = shape->element_fields,
+                            .element_field_count = shape->element_field_count,
+                            .loader = loader,
+                            .user = (void *)shape,
+                            .alignment = shape->alignment,
+                            .length_offset = shape->length_offset,
+                            .length_size = shape->length_size,
+                            .destructor = shape->destructs_in && !loader ? destroy_object : NULL,
+                        });
     EXPECT(type, "%s was refused: %s", shape->name, tn_last_error(w->t)->message);
     return type;
 }

@@ -36,26 +36,40 @@ static uint64_t any_tag(struct worker *w, bool reference) {
     }
 }
 
+static struct content union_for(struct worker *w, tn_kind kind, struct ref target) {
+    bool refers = target.object && !one_in(&w->dice, 8);
+    /* As a number, the address may be one at which no object starts. */
+    uint64_t word = (uintptr_t)target.object + (refers ? 0 : 8 * below(&w->dice, 3));
+    uint8_t tag;
+    do tag = roll(&w->dice);
+    while (tn_union_refers(kind, tag) != refers);
+    return (struct content){word, {refers ? target.id : 0, refers ? 0 : word, tag}};
+}
+
 /* A slot that gets no reference gets, where it can, something that a collector might mistake for
  * one: the address of a real object as plain data, or a pointer to static memory. */
 struct content content_for(struct worker *w, tn_kind kind, struct ref target) {
     uint64_t address = (uintptr_t)target.object, bits = 0;
     bool tagged = kind == TN_VALUE && w->world->plan->encoding.address_mask;
+    if (is_union(kind)) return union_for(w, kind, target);
+    if (kind == INTERIOR && address)
+        return (struct content){address + INTERIOR_OFFSET, {.id = target.id}};
     if (!holds_references(kind)) {
         bits = (address ? address : roll(&w->dice)) & (UINT64_MAX >> (64 - 8 * width_of(kind)));
     } else if (address && tagged && one_in(&w->dice, 8)) {
         bits = address | any_tag(w, false);
     } else if (address) {
         bits = tagged ? any_tag(w, true) : 0;
-        return (struct content){address | bits, {target.id, bits}};
+        return (struct content){address | bits, {target.id, bits, 0}};
     } else if (kind != TN_COMPRESSED && one_in(&w->dice, 4)) {
         bits = (uintptr_t)&outside_the_heap[below(&w->dice, 8)] | (tagged ? any_tag(w, true) : 0);
     }
-    return (struct content){bits, {0, bits}};
+    return (struct content){bits, {0, bits, 0}};
 }
 
 struct ref check_word(struct worker *w, tn_kind kind, uint64_t word, struct edge edge) {
     uint64_t mask = w->world->plan->encoding.address_mask;
+    if (kind == INTERIOR && edge.id) word -= INTERIOR_OFFSET;
     uint64_t address = !edge.id ? 0 : kind == TN_VALUE && mask ? word & mask : word;
     EXPECT((word ^ address) == edge.bits,
            "a slot of kind %d holds %" PRIx64 ", not object %" PRIx64 " with bits %" PRIx64, kind,
@@ -83,6 +97,8 @@ void put_word(struct worker *w, void *at, tn_kind kind, uint64_t word) {
 }
 
 struct ref read_slot(struct worker *w, struct slot slot) {
+    EXPECT(!is_union(slot.kind) || *tn_union_tag(slot.at, slot.kind) == slot.edge->tag,
+           "a union has another tag");
     return check_word(w, slot.kind, get_word(w, slot.at, slot.kind), *slot.edge);
 }
 
@@ -130,14 +146,23 @@ static void store_somehow(struct worker *w, struct slot slot, uint64_t word) {
     }
 }
 
+/* Returns false for the other kinds, which have more ways to be written. */
+static bool store_detailed(tn_thread *t, struct slot s, struct content content) {
+    if (is_union(s.kind))
+        tn_store_union(t, s.in.object, s.at, s.kind, content.word, content.edge.tag);
+    else if (s.kind == INTERIOR)
+        tn_store_interior(t, s.in.object, s.at, s.kind, (void *)content.word);
+    return is_union(s.kind) || s.kind == INTERIOR;
+}
+
 void write_slot(struct worker *w, struct slot slot, struct ref target) {
     if (mirror_of(w, slot.in.id)->cloners) return;
     read_slot(w, slot);
     struct content content = content_for(w, slot.kind, target);
-    if (holds_references(slot.kind))
-        store_somehow(w, slot, content.word);
-    else
+    if (!holds_references(slot.kind))
         put_word(w, slot.at, slot.kind, content.word);
+    else if (!store_detailed(w->t, slot, content))
+        store_somehow(w, slot, content.word);
     *slot.edge = content.edge;
 }
 
@@ -150,7 +175,8 @@ void init_slot(struct worker *w, struct slot slot, struct ref target) {
     case TN_POINTER: tn_init(w->t, object, slot.at, pointer); break;
     case TN_COMPRESSED: tn_init_compressed(w->t, object, slot.at, pointer); break;
     case TN_VALUE: tn_init_value(w->t, object, slot.at, content.word); break;
-    default: put_word(w, slot.at, slot.kind, content.word);
+    default:
+        if (!store_detailed(w->t, slot, content)) put_word(w, slot.at, slot.kind, content.word);
     }
     *slot.edge = content.edge;
 }

@@ -19,6 +19,10 @@ struct ref read_target(struct worker *w, struct ref holder) {
     void *object = m->role == WEAK_HANDLE ? tn_weak_handle_get(w->t, m->weak_handle)
                    : m->role == EPHEMERON ? tn_ephemeron_key(w->t, thing_of(holder))
                                           : tn_reference_get(w->t, thing_of(holder));
+    if (m->has_tagged_key)
+        EXPECT(tn_ephemeron_key_value(w->t, thing_of(holder)) ==
+                   (object ? (uintptr_t)object | m->key_bits : 0),
+               "an ephemeron's key has lost its tag");
     if (m->role <= PHANTOM)
         EXPECT(tn_reference_attachment(w->t, thing_of(holder)) == holder.object,
                "a reference has lost its attachment");
@@ -76,6 +80,10 @@ static void *new_thing(struct worker *w, struct ref holder, struct ref target) {
     m->value_kind = ONE_OF(&w->dice, TN_POINTER, TN_VALUE);
     struct content value = content_for(w, m->value_kind, one_in(&w->dice, 8) ? target : pick(w));
     m->value = value.edge;
+    struct content key = content_for(w, TN_VALUE, target);
+    m->has_tagged_key = m->value_kind == TN_VALUE && key.edge.id && one_in(&w->dice, 2);
+    m->key_bits = key.edge.bits;
+    if (m->has_tagged_key) return tn_ephemeron_new_tagged(w->t, key.word, value.word);
     return m->value_kind == TN_VALUE ? tn_ephemeron_new_value(w->t, target.object, value.word)
                                      : tn_ephemeron_new(w->t, target.object, (void *)value.word);
 }

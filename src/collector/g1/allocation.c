@@ -92,11 +92,12 @@ void tn_g1_retire_tlab(struct tn_collector *gc, struct tn_extent unused) {
 static bool take_humongous(struct tn_g1 *g1, struct tn_request *request, bool must) {
     if (!must && tn_g1_passes_marking_threshold(g1, request->bytes)) return false;
     tn_regions_free_dead(&g1->regions);
+    size_t bytes = request->bytes - request->padding; /* a region's start is aligned */
     struct tn_region *region = tn_regions_take_humongous(
-        &g1->regions, request->bytes, tn_has_slots(tn_layout_of_type(request->type)));
+        &g1->regions, bytes, tn_has_slots(tn_layout_of_type(request->type)));
     if (!region) return false;
     request->born_old = true;
-    request->result = (struct tn_extent){region->humongous, region->humongous + request->bytes};
+    request->result = (struct tn_extent){region->humongous, region->humongous + bytes};
     return true;
 }
 

@@ -79,7 +79,7 @@ static TN_ALWAYS_INLINE void remember_slot(void *context, tn_slot slot) {
     tn_ref target = tn_slot_load(&memory->model, slot);
     unsigned attributes = tn_attributes_of(memory, target);
     scan->attributes |= attributes;
-    if (attributes & TN_REMEMBERED) tn_g1_remember(scan->g1, slot.bits, target);
+    if (attributes & TN_REMEMBERED) tn_g1_remember(scan->g1, tn_slot_address(slot), target);
 }
 
 struct owned_scan {
