@@ -2,11 +2,13 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(BOEHM REQUIRED IMPORTED_TARGET bdw-gc)
 find_library(MIMALLOC mimalloc REQUIRED)
 
-add_executable(boehm peers.c)
+file(GLOB peer_sources CONFIGURE_DEPENDS c/*.c)
+
+add_executable(boehm ${peer_sources})
 target_compile_definitions(boehm PRIVATE USE_BOEHM)
 target_link_libraries(boehm PRIVATE PkgConfig::BOEHM Threads::Threads)
 
-add_executable(mimalloc peers.c)
+add_executable(mimalloc ${peer_sources})
 target_link_libraries(mimalloc PRIVATE ${MIMALLOC} Threads::Threads)
 
 add_executable(pauses pauses.c)

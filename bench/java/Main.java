@@ -1,32 +1,86 @@
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Locale;
 
 /** Runs one workload: java Main NAME SIZE. The workloads are defined in ../workloads.md. */
 public final class Main {
+    static final String NAMES = "trees|gcbench|cache|cache2|splay|queue|phases|words|relay|graph|server";
+
+    static long start, cpuStart;
+
     public static void main(String[] args) throws InterruptedException {
-        if (args.length != 2 || !args[0].matches("trees|gcbench|cache[1-8]?|splay|queue")
-                || !args[1].matches("small|standard")) {
-            System.err.println("usage: java Main trees|gcbench|cache[THREADS]|splay|queue small|standard");
+        if (args.length != 2 || !args[0].matches(NAMES) || !args[1].matches("small|standard")) {
+            System.err.println("usage: java Main " + NAMES + " small|standard");
             System.exit(2);
         }
-        run(args[0], true); // warm-up
-        long start = System.nanoTime();
+        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> {
+            try {
+                System.err.println(error);
+            } finally {
+                Runtime.getRuntime().halt(1); // other threads may be waiting for this one
+            }
+        });
+        cpuNs(); // loads its classes now, so that no compiled code is discarded later
+        if (!args[0].matches("graph|server")) run(args[0], true); // those two warm themselves up
+        startClocks();
         Mutator m = run(args[0], args[1].equals("small"));
-        double seconds = (System.nanoTime() - start) / 1e9;
+        double seconds = (System.nanoTime() - start) / 1e9, cpuSeconds = (cpuNs() - cpuStart) / 1e9;
+        String more = m.moreFigures();
         System.out.printf(Locale.ROOT, "{\"workload\":\"%s\",\"size\":\"%s\",\"checksum\":\"%016x\","
-                + "\"seconds\":%.3f,\"max_stall_ms\":%.2f}%n",
-                args[0], args[1], m.checksum, seconds, m.maxStall / 1e6);
+                + "\"seconds\":%.3f,\"max_stall_ms\":%.2f,\"cpu_seconds\":%.2f%s}%n",
+                args[0], args[1], m.checksum, seconds, m.maxStall / 1e6, cpuSeconds, more);
+    }
+
+    static void startClocks() {
+        cpuStart = cpuNs();
+        start = System.nanoTime();
+    }
+
+    /** The process's user and system time. JDK 8 has no call for it short of loading JMX. */
+    static long cpuNs() {
+        try (InputStream in = new FileInputStream("/proc/self/stat")) {
+            byte[] buffer = new byte[1024];
+            String text = new String(buffer, 0, in.read(buffer));
+            String[] fields = text.substring(text.lastIndexOf(')') + 2).split(" ");
+            return (Long.parseLong(fields[11]) + Long.parseLong(fields[12])) * 10_000_000;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     static Mutator run(String name, boolean small) throws InterruptedException {
         switch (name) {
             case "trees": return new Trees(small).measure();
             case "gcbench": return new GcBench(small).measure();
+            case "cache": return runTogether(Cache.shards(small, 1));
+            case "cache2": return runTogether(Cache.shards(small, 2));
             case "splay": return new Splay(small).measure();
             case "queue": return new Queue(small).measure();
-            case "cache": return Cache.runShards(small, 1);
-            default: return Cache.runShards(small, Integer.parseInt(name.substring(5)));
+            case "phases": return new Phases(small).measure();
+            case "words": return new Words(small).measure();
+            case "relay": return runTogether(Relay.ring(small));
+            case "graph": return new Graph(small).measure();
+            default: return new Server(small).measure();
         }
+    }
+
+    /** Runs each on a thread, the first on this one, and returns the first with the results of all. */
+    static Mutator runTogether(Mutator[] shards) throws InterruptedException {
+        Thread[] workers = new Thread[shards.length];
+        for (int t = 1; t < shards.length; t++) {
+            workers[t] = new Thread(shards[t]::measure);
+            workers[t].start();
+        }
+        Mutator first = shards[0].measure();
+        for (int t = 1; t < shards.length; t++) {
+            workers[t].join();
+            first.emit(shards[t].checksum);
+            first.maxStall = Math.max(first.maxStall, shards[t].maxStall);
+        }
+        return first;
     }
 
     static final class Node {
@@ -56,6 +110,18 @@ public final class Main {
 
         abstract void run();
 
+        /** More members of the result's JSON, each after a comma. */
+        String moreFigures() {
+            return "";
+        }
+
+        /** What came before is left out of the figures. */
+        final void endWarmUp() {
+            startClocks();
+            lastTick = System.nanoTime();
+            maxStall = 0;
+        }
+
         final Mutator measure() {
             lastTick = System.nanoTime();
             run();
@@ -79,6 +145,18 @@ public final class Main {
 
         final int below(int n) {
             return (int) (((next() >>> 32) * n) >>> 32);
+        }
+
+        /** The linear congruential generator that server and graph are defined with. */
+        final int draw(int bound) {
+            state = state * 6364136223846793005L + 1442695040888963407L;
+            return (int) ((state >>> 33) * bound >>> 31);
+        }
+
+        static int hashText(byte[] text) {
+            int hash = 0;
+            for (byte b : text) hash = (hash ^ b) * 16777619;
+            return hash;
         }
 
         static long mix(long a, long b) {

@@ -34,7 +34,7 @@ foreach(script IN LISTS scenarios)
     add_test(NAME run.scenario.${name} COMMAND ${here}/scenario.sh ${tenure} ${script})
 endforeach()
 
-# add_checksums(NAME SIZE LABEL ARGUMENTS...) runs all six workloads.
+# add_checksums(NAME SIZE LABEL ARGUMENTS...) runs every workload.
 function(add_checksums name size label)
     add_test(NAME run.${size}.${name} COMMAND ${here}/checksums.sh ${tenure} ${size} ${ARGN})
     set_tests_properties(run.${size}.${name} PROPERTIES LABELS "${label}")

@@ -56,6 +56,19 @@ has out 'at most 14 MB'
 expect 0 "${queue[@]}" -XX:+UseSerialGC -Xms16m -Xmx32g
 has out "checksum +$checksum"
 
+expect 0 "$tenure" run server --size small --json -XX:-UseCompressedOops
+python3 -c '
+import json
+result = json.load(open("out"))
+assert 0 < result["p50_ms"] <= result["p99_ms"] <= result["p999_ms"] <= result["max_stall_ms"]
+assert result["seconds"] >= 2999 * 40e-6, "the last request was served before it was due"
+assert result["cpu_seconds"] > 0 and result["compressed_references"] is False
+' || fail "the latencies are wrong"
+
+# When one thread of relay fails, those that wait for its mail end too.
+expect 1 "$tenure" run relay --json -XX:+UseSerialGC -Xmx12m
+has err "^tenure run: relay: OutOfMemoryError"
+
 for workload in queue cache2; do
     expect 1 "$tenure" run "$workload" --size small --json -XX:+UseSerialGC -Xmx4m
     has err "^tenure run: $workload: OutOfMemoryError"

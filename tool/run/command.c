@@ -12,7 +12,7 @@ static void print_help(void) {
     puts("Usage: tenure run WORKLOAD [--size small|standard] [--roots frames|conservative]\n"
          "                           [--heap fixed|default] [--json] [HEAP FLAGS]\n"
          "       tenure run FILE.heap [HEAP FLAGS]\n\n"
-         "Runs a workload, once at size small to warm up and then timed, or replays a script.\n\n"
+         "Runs a workload, first to warm up and then timed, or replays a script.\n\n"
          "Workloads, with the heap that each has unless -Xms or -Xmx is given:");
     list_workloads(stdout);
     puts("\nOptions:\n"
@@ -22,7 +22,8 @@ static void print_help(void) {
          "  --json        end with one line of JSON\n\n"
          "Heap flags are HotSpot's, such as -XX:+UseSerialGC -Xmx1g -verbose:gc, and may stand\n"
          "anywhere. They follow a script's own, and a collector among them replaces the script's.\n"
-         "`tenure flags` shows them all.\n\n"
+         "`tenure flags` shows them all. Workloads have compressed references, unless\n"
+         "-XX:-UseCompressedOops is given.\n\n"
          "A script has one command a line, and # comments. Numbers take K, M or G.\n"
          "  flags FLAG...            the heap's flags, before any other command\n"
          "  alloc NAME SIZE [COUNT]  keep COUNT byte arrays as NAME, then drop what NAME was\n"

@@ -8,8 +8,6 @@
 #include "run.h"
 #include "workloads/mutator.h"
 
-enum { MAX_SHARDS = 2 };
-
 #define DECLARE_PROGRAMS(name)                                                           \
     extern const struct program name##_program_00, name##_program_01, name##_program_10, \
         name##_program_11;                                                               \
@@ -21,6 +19,11 @@ DECLARE_PROGRAMS(gcbench);
 DECLARE_PROGRAMS(cache);
 DECLARE_PROGRAMS(splay);
 DECLARE_PROGRAMS(queue);
+DECLARE_PROGRAMS(phases);
+DECLARE_PROGRAMS(words);
+DECLARE_PROGRAMS(relay);
+DECLARE_PROGRAMS(graph);
+DECLARE_PROGRAMS(server);
 
 static const struct workload {
     const char *name;
@@ -34,12 +37,17 @@ static const struct workload {
     {"cache2", cache_programs, 2, 24, 608, "the same on two threads"},
     {"splay", splay_programs, 1, 16, 192, "many stores into old objects"},
     {"queue", queue_programs, 1, 16, 576, "everything outlives the young generation"},
+    {"phases", phases_programs, 1, 16, 416, "a compiler's trees and lists, which die whole"},
+    {"words", words_programs, 1, 16, 336, "hash tables of strings that grow and are dropped"},
+    {"relay", relay_programs, 8, 24, 240, "eight threads that hand objects to each other"},
+    {"graph", graph_programs, 1, 24, 512, "a large graph that is rewired at random"},
+    {"server", server_programs, 1, 24, 1024, "the latency of requests that come at a fixed rate"},
     {0},
 };
 
 void list_workloads(FILE *out) {
     for (const struct workload *w = workloads; w->name; w++)
-        fprintf(out, "  %-8s %3u MB (small: %u MB)  %s\n", w->name, w->standard_heap_mb,
+        fprintf(out, "  %-8s %4u MB (small: %u MB)  %s\n", w->name, w->standard_heap_mb,
                 w->small_heap_mb, w->summary);
 }
 
@@ -53,23 +61,48 @@ bool is_workload(const char *name) { return find_workload(name); }
 
 /* ---- Threads ---- */
 
+struct reading {
+    uint64_t ns, cpu_ns;
+    tn_stats stats;
+};
+
+struct result {
+    uint64_t checksum, max_stall_ns;
+    struct reading before, after;
+    float *latencies_ms;
+    size_t requests;
+};
+
 struct job {
-    mutator mutator;
+    mutator mutator; /* first, so that end_warm_up() finds the job */
     void (*work)(mutator *m);
+    void (*abandon)(void);
+    struct result *result;
     tn_heap *heap;
     pthread_t id;
     tn_error error;
 };
 
-struct result {
-    uint64_t checksum, duration_ns, max_stall_ns;
-    tn_stats before, after;
-};
-
-static uint64_t now_ns(void) {
+static uint64_t clock_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t now_ns(void) { return clock_ns(CLOCK_MONOTONIC); }
+
+static struct reading take_reading(tn_thread *t) {
+    struct reading reading = {.stats.size = sizeof reading.stats};
+    tn_get_stats(t, &reading.stats);
+    reading.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    reading.ns = now_ns();
+    return reading;
+}
+
+void end_warm_up(mutator *m) {
+    ((struct job *)m)->result->before = take_reading(m->thread);
+    m->last_tick_ns = now_ns();
+    m->max_stall_ns = 0;
 }
 
 void tick(mutator *m) {
@@ -102,6 +135,7 @@ static void *run_job(void *argument) {
     } else {
         job->error = (tn_error){TN_ERROR_SYSTEM, "the system has no memory for another thread"};
     }
+    if (job->error.status != TN_OK && job->abandon) job->abandon();
     return NULL;
 }
 
@@ -111,25 +145,27 @@ static void *join_job(void *job) {
 }
 
 /* Does `work` on `shards` threads, of which `t` is the first. */
-static bool run_pass(tn_thread *t, void (*work)(mutator *), unsigned shards, bool small,
-                     struct result *result, tn_error *error) {
+static bool run_pass(tn_thread *t, void (*work)(mutator *), void (*abandon)(void), unsigned shards,
+                     bool small, struct result *result, tn_error *error) {
     struct job jobs[MAX_SHARDS] = {0};
     for (unsigned i = 0; i < shards; i++)
         jobs[i] =
             (struct job){.mutator = {.checksum = 1, .small = small, .shard = i, .shards = shards},
                          .work = work,
+                         .abandon = abandon,
+                         .result = result,
                          .heap = tn_thread_heap(t)};
-    result->before.size = result->after.size = sizeof(tn_stats);
-    tn_get_stats(t, &result->before);
-    uint64_t start_ns = now_ns();
+    result->before = take_reading(t);
 
     unsigned started = 1;
     while (started < shards && !pthread_create(&jobs[started].id, NULL, run_job, &jobs[started]))
         started++;
-    if (started == shards)
+    if (started == shards) {
         run_job(&jobs[0]);
-    else
+    } else {
         jobs[0].error = (tn_error){TN_ERROR_SYSTEM, "the system refused another thread"};
+        if (abandon) abandon();
+    }
 
     mutator *first = &jobs[0].mutator;
     *error = jobs[0].error;
@@ -140,10 +176,11 @@ static bool run_pass(tn_thread *t, void (*work)(mutator *), unsigned shards, boo
         if (other->max_stall_ns > first->max_stall_ns) first->max_stall_ns = other->max_stall_ns;
         if (jobs[i].error.status != TN_OK) *error = jobs[i].error;
     }
-    result->duration_ns = now_ns() - start_ns;
+    result->after = take_reading(t);
     result->checksum = first->checksum;
     result->max_stall_ns = first->max_stall_ns;
-    tn_get_stats(t, &result->after);
+    result->latencies_ms = first->latencies_ms;
+    result->requests = first->requests;
     return error->status == TN_OK;
 }
 
@@ -157,23 +194,46 @@ static void add_number(json_object *object, const char *key, double value, int d
     json_object_object_add(object, key, json_object_new_double_s(value, text));
 }
 
-static void print_result(const struct run_request *request, const struct result *r) {
+static int ascending(const void *a, const void *b) {
+    float x = *(const float *)a, y = *(const float *)b;
+    return (x > y) - (x < y);
+}
+
+/* The longest stall of a server is the longest that a request waited. */
+static void sort_latencies(struct result *r) {
+    qsort(r->latencies_ms, r->requests, sizeof *r->latencies_ms, ascending);
+    r->max_stall_ns = (uint64_t)(r->latencies_ms[r->requests - 1] * 1e6);
+}
+
+/* The latency that one request in `n` reaches. */
+static double worst_in(const struct result *r, size_t n) {
+    return r->latencies_ms[r->requests - r->requests / n];
+}
+
+static void print_result(const struct run_request *request, bool compressed,
+                         const struct result *r) {
+    const tn_stats *before = &r->before.stats, *after = &r->after.stats;
     char checksum[17];
     snprintf(checksum, sizeof checksum, "%016" PRIx64, r->checksum);
-    double seconds = (double)r->duration_ns / 1e9, max_stall_ms = (double)r->max_stall_ns / 1e6;
-    double paused_ms = (double)(r->after.pause_total_ns - r->before.pause_total_ns) / 1e6;
-    uint64_t count = r->after.pauses - r->before.pauses;
-    uint64_t full = r->after.full_collections - r->before.full_collections;
+    double seconds = (double)(r->after.ns - r->before.ns) / 1e9;
+    double cpu_seconds = (double)(r->after.cpu_ns - r->before.cpu_ns) / 1e9;
+    double max_stall_ms = (double)r->max_stall_ns / 1e6;
+    double paused_ms = (double)(after->pause_total_ns - before->pause_total_ns) / 1e6;
+    uint64_t count = after->pauses - before->pauses;
+    uint64_t full = after->full_collections - before->full_collections;
 
     if (!request->json) {
         printf("%s, size %s, on %s with a heap of at most %zu MB\n"
                "  checksum       %s\n"
-               "  time           %.3f s\n"
+               "  time           %.3f s, and %.3f s of CPU time\n"
                "  longest stall  %.2f ms\n"
                "  pauses         %" PRIu64 " (%" PRIu64 " full), %.1f ms in all\n",
-               request->target, size_name(request->small), r->after.collector,
-               r->after.max_capacity >> 20, checksum, seconds, max_stall_ms, count, full,
+               request->target, size_name(request->small), after->collector,
+               after->max_capacity >> 20, checksum, seconds, cpu_seconds, max_stall_ms, count, full,
                paused_ms);
+        if (r->requests)
+            printf("  latency        p50 %.3f ms, p99 %.3f ms, p99.9 %.3f ms\n", worst_in(r, 2),
+                   worst_in(r, 100), worst_in(r, 1000));
         return;
     }
     json_object *root = json_object_new_object(), *pauses = json_object_new_object();
@@ -182,7 +242,14 @@ static void print_result(const struct run_request *request, const struct result 
     json_object_object_add(root, "checksum", json_object_new_string(checksum));
     add_number(root, "seconds", seconds, 6);
     add_number(root, "max_stall_ms", max_stall_ms, 3);
-    json_object_object_add(root, "collector", json_object_new_string(r->after.collector));
+    add_number(root, "cpu_seconds", cpu_seconds, 6);
+    if (r->requests) {
+        add_number(root, "p50_ms", worst_in(r, 2), 3);
+        add_number(root, "p99_ms", worst_in(r, 100), 3);
+        add_number(root, "p999_ms", worst_in(r, 1000), 3);
+    }
+    json_object_object_add(root, "compressed_references", json_object_new_boolean(compressed));
+    json_object_object_add(root, "collector", json_object_new_string(after->collector));
     json_object_object_add(pauses, "count", json_object_new_uint64(count));
     json_object_object_add(pauses, "full", json_object_new_uint64(full));
     add_number(pauses, "total_ms", paused_ms, 3);
@@ -234,11 +301,15 @@ int run_workload(const struct run_request *request) {
 
     const struct program *program = w->programs[request->conservative][compressed];
     struct result result;
-    bool done = run_pass(t, program->define_types, 1, true, &result, &error) &&
-                run_pass(t, program->run, w->shards, true, &result, &error) && /* warm-up */
-                run_pass(t, program->run, w->shards, request->small, &result, &error);
+    bool done = run_pass(t, program->define_types, NULL, 1, true, &result, &error);
+    if (done && !program->warms_itself_up)
+        done = run_pass(t, program->run, program->abandon, w->shards, true, &result, &error);
+    if (done)
+        done =
+            run_pass(t, program->run, program->abandon, w->shards, request->small, &result, &error);
     int status = done ? STATUS_DONE : report_failure(w->name, 0, &error);
     stop_heap(t); /* logs the exit summary, which must come before the result */
-    if (done) print_result(request, &result);
+    if (done && result.requests) sort_latencies(&result);
+    if (done) print_result(request, compressed, &result);
     return status;
 }

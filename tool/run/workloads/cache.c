@@ -141,4 +141,4 @@ static void run(mutator *m) {
     read_everything(m, s);
 }
 
-const struct program PROGRAM(cache) = {define_types, run};
+const struct program PROGRAM(cache) = {.define_types = define_types, .run = run};

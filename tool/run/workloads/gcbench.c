@@ -59,4 +59,4 @@ static void run(mutator *m) {
     }
 }
 
-const struct program PROGRAM(gcbench) = {define_types, run};
+const struct program PROGRAM(gcbench) = {.define_types = define_types, .run = run};

@@ -10,19 +10,30 @@
 
 #define GOLDEN UINT64_C(0x9E3779B97F4A7C15)
 
+enum { MAX_SHARDS = 8 };
+
 typedef struct mutator {
     _Alignas(128) tn_thread *thread; /* aligned so that two threads share no cache line */
     uint64_t state, checksum;
     uint64_t last_tick_ns, max_stall_ns;
     bool small;
     unsigned shard, shards; /* which of how many threads this is */
+    float *latencies_ms;    /* of a workload that serves requests */
+    size_t requests;
     jmp_buf on_failure;
 } mutator;
 
 struct program {
     void (*define_types)(mutator *m); /* once for each heap */
     void (*run)(mutator *m);
+    void (*abandon)(void); /* if threads wait for each other: wakes them, since one has failed */
+    bool warms_itself_up;  /* `run` calls end_warm_up(), and needs no pass at size small first */
 };
+
+uint64_t now_ns(void);
+
+/* What came before is left out of the figures. For a workload with one thread. */
+void end_warm_up(mutator *m);
 
 /* Reads the clock. The longest gap between two ticks is the stall that a run reports. */
 void tick(mutator *m);
@@ -54,6 +65,12 @@ static inline uint64_t next(mutator *m) {
 static inline uint64_t scale(uint64_t x, uint64_t n) { return (x >> 32) * n >> 32; }
 
 static inline uint64_t below(mutator *m, uint64_t n) { return scale(next(m), n); }
+
+/* 0 .. bound - 1 from a linear congruential generator, which server and graph are defined with. */
+static inline int draw(mutator *m, int bound) {
+    m->state = m->state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (int)((m->state >> 33) * (uint64_t)bound >> 31);
+}
 
 static inline uint64_t mix(uint64_t a, uint64_t b) { return ((a << 27 | a >> 37) ^ b) * GOLDEN; }
 

@@ -73,6 +73,16 @@ static inline references *new_references(mutator *m, size_t length) {
     return checked(m, tn_alloc_array(m->thread, references_type, length));
 }
 
+static inline bytes *new_zeroed_bytes(mutator *m, size_t length) {
+    return checked(m, tn_alloc_array(m->thread, bytes_type, length));
+}
+
+static inline uint32_t hash_text(const bytes *text) {
+    uint32_t hash = 0;
+    for (size_t i = 0; i < text->array.length; i++) hash = (hash ^ text->at[i]) * 16777619u;
+    return hash;
+}
+
 /* `length` is at least 8. */
 static inline bytes *new_bytes(mutator *m, size_t length, uint64_t seed) {
     bytes *b = checked(m, tn_alloc_unfilled(m->thread, bytes_type, length));

@@ -24,4 +24,4 @@ static void run(mutator *m) {
     }
 }
 
-const struct program PROGRAM(queue) = {define_shared_types, run};
+const struct program PROGRAM(queue) = {.define_types = define_shared_types, .run = run};

@@ -136,4 +136,4 @@ static void run(mutator *m) {
     }
 }
 
-const struct program PROGRAM(splay) = {define_types, run};
+const struct program PROGRAM(splay) = {.define_types = define_types, .run = run};

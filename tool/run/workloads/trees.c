@@ -15,4 +15,4 @@ static void run(mutator *m) {
     emit(m, sum(m, f->long_lived));
 }
 
-const struct program PROGRAM(trees) = {define_shared_types, run};
+const struct program PROGRAM(trees) = {.define_types = define_shared_types, .run = run};

@@ -38,6 +38,12 @@ static inline void *load(const mutator *m, ref reference) {
 }
 #endif
 
+/* load() of a reference that is never null. */
+static inline void *present(const mutator *m, ref reference) {
+    if (!reference) __builtin_unreachable();
+    return load(m, reference);
+}
+
 #define REF_FIELD(T, member) TN_FIELD(T, member, REF_KIND)
 
 #define PROGRAM(name) PROGRAM_EXPANDED(name, CONSERVATIVE, COMPRESSED)
