@@ -8,6 +8,7 @@
 
 #include <tenure/alloc.h>
 #include <tenure/base.h>
+#include <tenure/fiber.h>
 #include <tenure/flags.h>
 #include <tenure/heap.h>
 #include <tenure/insight.h>

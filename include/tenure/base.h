@@ -108,6 +108,7 @@ typedef struct tn_thread {
     uint8_t poll;                         /* the thread is asked to call tn_poll_slow() */
     uint8_t tracing;                      /* a marker runs: unions need tn_store_union_slow() */
     uint64_t type_bits;                   /* the bits of a header that say its type */
+    uintptr_t pushed_end[2];              /* of the last frame from tn_frame_push() */
 } tn_thread;
 
 #define TN_CARD_SHIFT 9

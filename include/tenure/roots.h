@@ -16,13 +16,15 @@ TN_API __attribute__((noreturn)) void tn_frame_overflow(tn_thread *t);
 TN_INLINE void *tn_frame_push(tn_thread *t, tn_kind kind, size_t bytes) {
     uintptr_t frame = t->frame_top[kind == TN_VALUE];
     if (TN_UNLIKELY(bytes > t->frame_end[kind == TN_VALUE] - frame)) tn_frame_overflow(t);
-    t->frame_top[kind == TN_VALUE] = frame + bytes;
+    /* Relaxed, here and below: a fiber that has left this thread may still compare its top. */
+    __atomic_store_n(&t->frame_top[kind == TN_VALUE], frame + bytes, __ATOMIC_RELAXED);
+    t->pushed_end[kind == TN_VALUE] = frame + bytes;
     return __builtin_memset((void *)frame, 0, bytes);
 }
 
 /* Drops `frame` and every later one of its kind. */
 TN_INLINE void tn_frame_pop(tn_thread *t, tn_kind kind, void *frame) {
-    t->frame_top[kind == TN_VALUE] = (uintptr_t)frame;
+    __atomic_store_n(&t->frame_top[kind == TN_VALUE], (uintptr_t)frame, __ATOMIC_RELAXED);
 }
 
 TN_INLINE size_t tn_frame_room(tn_thread *t, tn_kind kind) {
@@ -46,19 +48,37 @@ typedef struct tn_frame_scope {
     tn_thread *thread;
     tn_kind kind;
     void *frame;
+    size_t bytes;
 } tn_frame_scope;
 
+TN_API __attribute__((cold)) void *tn_frame_push_slow(tn_thread *t, tn_kind kind, size_t bytes);
+TN_API __attribute__((cold)) void tn_frame_pop_slow(tn_thread *t, tn_kind kind, void *frame,
+                                                    size_t bytes);
+
+TN_INLINE void *tn_frame_scope_begin(tn_thread *t, tn_kind kind, size_t bytes) {
+    uintptr_t frame = t->frame_top[kind == TN_VALUE];
+    if (TN_UNLIKELY(bytes > t->frame_end[kind == TN_VALUE] - frame))
+        return tn_frame_push_slow(t, kind, bytes);
+    __atomic_store_n(&t->frame_top[kind == TN_VALUE], frame + bytes, __ATOMIC_RELAXED);
+    return __builtin_memset((void *)frame, 0, bytes);
+}
+
+/* If the frame is not the thread's last, other stacks have been at work. */
 TN_INLINE void tn_frame_scope_end(tn_frame_scope *scope) {
-    tn_frame_pop(scope->thread, scope->kind, scope->frame);
+    const uintptr_t *top = &scope->thread->frame_top[scope->kind == TN_VALUE];
+    if (TN_LIKELY(__atomic_load_n(top, __ATOMIC_RELAXED) == (uintptr_t)scope->frame + scope->bytes))
+        tn_frame_pop(scope->thread, scope->kind, scope->frame);
+    else
+        tn_frame_pop_slow(scope->thread, scope->kind, scope->frame, scope->bytes);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations. */
-#define TN_FRAME_(t, kind, name, ...)                                         \
-    struct {                                                                  \
-        __VA_ARGS__                                                           \
-    } *const name = (__typeof__(&*name))tn_frame_push(t, kind, sizeof *name); \
-    __attribute__((cleanup(tn_frame_scope_end), unused))                      \
-    tn_frame_scope tn_scope_##name = {t, kind, name}
+#define TN_FRAME_(t, kind, name, ...)                                                \
+    struct {                                                                         \
+        __VA_ARGS__                                                                  \
+    } *const name = (__typeof__(&*name))tn_frame_scope_begin(t, kind, sizeof *name); \
+    __attribute__((cleanup(tn_frame_scope_end), unused))                             \
+    tn_frame_scope tn_scope_##name = {t, kind, name, sizeof *name}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* ---- Handles: single roots that any attached thread may use ---- */

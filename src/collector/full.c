@@ -16,6 +16,7 @@ void tn_finish_marking(struct tn_collector *gc, struct tn_marker *marker, bool u
                                      gc->flags->ParallelRefProcEnabled ? gc->workers.size : 1};
     if (tn_process_references(&marker->tracer, &plan, references))
         gc->hooks.references_enqueued(gc->hooks.context);
+    tn_fibers_free_dead(&gc->roots, true);
     if (unloads) {
         unloading->start_ns = tn_now_ns(gc);
         tn_metaspace_unlink_dead(&gc->metaspace, release_owner);
@@ -77,6 +78,8 @@ size_t tn_full_mark(struct tn_collector *gc, struct tn_pause_record *pause, unsi
                   &(struct root_marking){&gc->roots, tn_marking_roots(unloads), 0});
     tn_finish_marking(gc, marker, unloads, &full->references, &pause->remark.unloading);
     if (gc->compactor.has_fixed) gc->ops->each_space(gc, pin_fixed, &gc->compactor);
+    tn_roots_walk(&gc->roots, TN_ROOTS_HELD,
+                  &(struct tn_visitor){.visit = pin_for_moving, .context = &gc->compactor}, NULL);
     /* From here on, only marked objects are parsed. */
     tn_metaspace_purge(&gc->metaspace);
     full->mark.end_ns = full->plan.start_ns = tn_now_ns(gc);

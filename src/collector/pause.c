@@ -36,6 +36,7 @@ void tn_pause_begin(struct tn_collector *gc, struct tn_pause_record *pause, tn_e
         .cpu = tn_cpu_time_since(gc, (struct tn_cpu_time){0}),
     };
     tn_measure_usage(gc, &pause->before);
+    tn_fibers_list_held(&gc->roots);
 }
 
 static void count_pause(struct tn_collector_counts *counts, struct tn_pause_record *pause) {

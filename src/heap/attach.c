@@ -1,6 +1,7 @@
 /* Attaching and detaching threads. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tenure/thread.h>
 
 #include "heap/process.h"
@@ -16,7 +17,33 @@ void tn_mutator_free(struct tn_mutator *m) {
     tn_blocking_discard(m);
     tn_os_leak_roots_remove(m->frames.start, m->frames.bytes);
     tn_os_release(&m->frames);
-    free(m);
+    tn_heap *heap = tn_heap_of(m);
+    if (!tn_load_relaxed(&heap->fiber_type)) {
+        free(m);
+        return;
+    }
+    /* Note [moved frames] */
+    for (int kind = 0; kind < 2; kind++) tn_store_relaxed(&m->fast.frame_top[kind], 0);
+    m->fast.poll = false;
+    memset(&m->tlab_end, 0, sizeof *m - offsetof(struct tn_mutator, tlab_end));
+    tn_lock(&heap->gc->roots.fibers.lock);
+    tn_list_append(&heap->spare_attachments, &m->link);
+    tn_unlock(&heap->gc->roots.fibers.lock);
+}
+
+static struct tn_mutator *blank_mutator(tn_heap *heap) {
+    struct tn_collector *gc = heap->gc;
+    tn_lock(&gc->roots.fibers.lock);
+    struct tn_list *spare = heap->spare_attachments.next;
+    tn_list_remove(spare);
+    tn_unlock(&gc->roots.fibers.lock);
+    if (spare != &heap->spare_attachments) return TN_CONTAINER_OF(spare, struct tn_mutator, link);
+    /* Whole cache lines: the allocation pointer must not share one with another thread's. */
+    struct tn_mutator *m = tn_calloc(gc->probes, 1, tn_align_up(sizeof *m, TN_CACHE_LINE));
+    if (!m) return NULL;
+    m->world = &gc->world;
+    m->memory = &gc->memory;
+    return m;
 }
 
 /* Inline code pushes frames, so all of their memory is committed from the start. They nest like the
@@ -31,8 +58,7 @@ static size_t default_frame_bytes(void) {
 
 static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
     struct tn_collector *gc = heap->gc;
-    /* Whole cache lines: the allocation pointer must not share one with another thread's. */
-    struct tn_mutator *m = tn_calloc(gc->probes, 1, tn_align_up(sizeof *m, TN_CACHE_LINE));
+    struct tn_mutator *m = blank_mutator(heap);
     if (!m) return NULL;
     size_t frame_bytes = heap->frame_bytes ? heap->frame_bytes : default_frame_bytes();
     if ((gc->world.conservative && !tn_os_stack_find(&m->stack)) ||
@@ -41,8 +67,8 @@ static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
         return NULL;
     }
     tn_os_leak_roots_add(m->frames.start, m->frames.bytes);
-    m->world = &gc->world;
-    m->memory = &gc->memory;
+    m->current_frames = &m->own_frames;
+    m->current_stack = &m->stack;
     m->id = tn_os_own_id();
     m->attach_depth = 1;
     m->hash_state = tn_fetch_add(&heap->attachments, 1) << 40;
@@ -50,8 +76,10 @@ static struct tn_mutator *new_mutator(tn_heap *heap, const char *name) {
     m->fast.type_bits = ~UINT64_C(0) << TN_TYPE_SHIFT;
     m->fast.compressed_base = gc->memory.model.compressed_base;
     for (int is_value = 0; is_value < 2; is_value++) {
-        m->fast.frame_top[is_value] = tn_frames_bottom(m, is_value ? TN_VALUE : TN_POINTER);
-        m->fast.frame_end[is_value] = m->fast.frame_top[is_value] + frame_bytes;
+        uintptr_t bottom = m->own_frames.bottom[is_value] =
+            m->frames.start + is_value * frame_bytes;
+        tn_store_relaxed(&m->fast.frame_top[is_value], bottom);
+        m->fast.frame_end[is_value] = m->own_frames.end[is_value] = bottom + frame_bytes;
     }
     return m;
 }
@@ -85,6 +113,7 @@ void tn_mutator_exit(void *mutator) {
     tn_process_remove_attachment(m);
     if (m->world->hold.is_lost) return;
     tn_retire_tlab(tn_collector_of(m), m);
+    tn_fiber_abandon(m);
     tn_thread_roots_remove(m);
     tn_world_remove(m->world, m);
     tn_mutator_free(m);

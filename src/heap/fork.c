@@ -45,6 +45,7 @@ static void take_over(tn_heap *heap, struct tn_mutator *self) {
         if (m == self) continue;
         if (m->roots && m->roots->unfinished)
             tn_offsets_catch_up(&gc->memory, m->roots->unfinished);
+        tn_fiber_abandon(m);
         tn_thread_roots_remove(m);
         tn_list_remove(&m->link);
         tn_mutator_free(m);

@@ -206,6 +206,7 @@ static void destroy(tn_heap *heap) {
     tn_process_remove_heap(heap);
     if (heap->gc) destroy_collector(heap);
     if (heap->has_attachment_key) tn_key_delete(heap->attachment);
+    TN_EACH (struct tn_mutator, spare, &heap->spare_attachments, link) free(spare);
     tn_flags_destroy(&heap->flags);
     free(heap);
 }
@@ -223,6 +224,7 @@ tn_heap *tn_heap_create_with_fault(const tn_config *config, enum tn_fault fault,
         no_memory(error);
         return NULL;
     }
+    tn_list_init(&heap->spare_attachments);
     tn_probes_init(&heap->probes);
     tn_fault_arm(&heap->probes, fault, plan);
     if (!tn_flags_configure(&heap->flags, config, error)) {

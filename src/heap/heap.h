@@ -32,6 +32,10 @@ struct tn_heap {
     bool has_attachment_key;
     uint64_t attachments; /* ever; atomic */
 
+    const tn_type *fiber_type;        /* atomic; NULL until the first fiber is made */
+    struct tn_list spare_attachments; /* under the lock of the fibers: Note [moved frames] */
+    size_t loose_frame_bytes;         /* atomic */
+
     /* The program's side of reference queues; the collector's side is at safepoints. */
     tn_mutex queue_lock;
     tn_condition enqueued;
@@ -56,6 +60,8 @@ tn_heap *tn_heap_create_with_fault(const tn_config *config, enum tn_fault fault,
 
 /* Frees an attachment that is out of the world's list. */
 void tn_mutator_free(struct tn_mutator *m);
+/* For a thread that is going: ends the fiber that it is in, if any. */
+void tn_fiber_abandon(struct tn_mutator *m);
 /* Detaches whatever the depth: the destructor of `attachment`. */
 void tn_mutator_exit(void *mutator);
 

@@ -48,11 +48,12 @@ void *tn_handle_get(tn_thread *t, const tn_handle *handle) {
 
 static bool touch(tn_thread *t, const void *owner) {
     struct tn_mutator *m = tn_mutator_of(t);
-    const struct tn_model *model = &m->memory->model;
-    if (tn_in_heap(model, (tn_ref)owner) && !tn_owns_roots(tn_layout_of(model, (tn_ref)owner)))
+    if (!tn_in_heap(&m->memory->model, (tn_ref)owner)) return true;
+    const struct tn_layout *layout = tn_layout_of(&m->memory->model, (tn_ref)owner);
+    if (!tn_owns_roots(layout))
         return tn_misuse(m, "touching or opening a %s, whose type has had no tn_type_set_roots()",
-                         tn_type_name(tn_type_of(t, owner)));
-    tn_owner_touch(m->world, m->memory, (uint8_t *)t->cards, (tn_ref)owner);
+                         layout->details->name);
+    tn_owner_touch(roots_of(t), (uint8_t *)t->cards, (tn_ref)owner);
     return true;
 }
 

@@ -141,15 +141,14 @@ static tn_ephemeron *new_ephemeron(tn_thread *t, const tn_type *type, const void
                                    uint64_t word) {
     tn_kind kind = type == heap_of(t)->builtins.pointer_ephemeron ? TN_POINTER : TN_VALUE;
     TN_FRAME(t, f, const void *key;);
-    uint64_t *value = tn_frame_push(t, kind, sizeof *value);
+    TN_FRAME_(t, kind, value, uint64_t word;);
     f->key = key;
-    *value = word;
+    value->word = word;
     tn_ephemeron *ephemeron = tn_alloc(t, type);
     if (ephemeron) {
         tn_init(t, ephemeron, &ephemeron->weak.referent, f->key);
-        set_value(t, ephemeron, kind, *value);
+        set_value(t, ephemeron, kind, value->word);
     }
-    tn_frame_pop(t, kind, value);
     return ephemeron;
 }
 

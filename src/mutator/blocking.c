@@ -21,6 +21,15 @@ TN_NOINLINE void tn_with_registers_spilled(void (*function)(void *, const void *
     __asm__ volatile("" ::: "memory"); /* a tail call would pop them again */
 }
 
+struct tn_locals tn_current_locals(struct tn_mutator *m, const void *frame) {
+    if (!tn_os_stack_holds(m->current_stack, frame))
+        tn_fatal(
+            "thread \"%s\" is not on the stack that it attached with, or on that of its fiber, "
+            "so its stack cannot be scanned conservatively; switch stacks with tn_fiber_switch()",
+            m->name);
+    return tn_os_locals(m->current_stack, frame);
+}
+
 struct viewed_call {
     struct tn_mutator *mutator;
     void (*function)(void *);
@@ -32,11 +41,7 @@ static void pop_view(struct tn_mutator *const *m) { (*m)->stack_view = (*m)->sta
 /* Here and below, cleanups: a C++ exception or pthread_exit() may unwind through the call. */
 static void call_with_view(void *argument, const void *frame) {
     const struct viewed_call *call = argument;
-    if (!tn_os_stack_holds(&call->mutator->stack, frame))
-        tn_fatal("thread \"%s\" is not on the stack that it attached with, so that stack cannot be "
-                 "scanned conservatively",
-                 call->mutator->name);
-    struct tn_stack_view view = {tn_os_locals(&call->mutator->stack, frame),
+    struct tn_stack_view view = {tn_current_locals(call->mutator, frame),
                                  call->mutator->stack_view};
     __attribute__((cleanup(pop_view))) struct tn_mutator *const m = call->mutator;
     m->stack_view = &view;

@@ -1,6 +1,5 @@
 #include <stdarg.h>
 #include <stdio.h>
-#include <tenure/roots.h>
 
 #include "mutator/world.h"
 
@@ -40,26 +39,4 @@ struct tn_extent tn_tlab_retire(struct tn_mutator *m) {
     m->fast.alloc_top = m->fast.alloc_end = m->tlab_end = 0;
     m->fast.tlab_start = m->fast.tlab_bytes = 0;
     return unused;
-}
-
-tn_frame_mark tn_frames_mark(tn_thread *t) {
-    return (tn_frame_mark){{t->frame_top[0], t->frame_top[1]}};
-}
-
-void tn_frames_unwind(tn_thread *t, tn_frame_mark mark) {
-    struct tn_mutator *m = tn_mutator_of(t);
-    if (mark.top[0] < tn_frames_bottom(m, TN_POINTER) || mark.top[0] > t->frame_top[0] ||
-        mark.top[1] < tn_frames_bottom(m, TN_VALUE) || mark.top[1] > t->frame_top[1]) {
-        tn_misuse(m, "tn_frames_unwind() to a mark whose frames are gone");
-        return;
-    }
-    t->frame_top[0] = mark.top[0];
-    t->frame_top[1] = mark.top[1];
-}
-
-void tn_frame_overflow(tn_thread *t) {
-    struct tn_mutator *m = tn_mutator_of(t);
-    tn_fatal("thread \"%s\" has used up its %zu bytes of frames; raise tn_config.frame_bytes, or "
-             "call tn_frames_unwind() after longjmp()",
-             m->name, m->frames.bytes / 2);
 }

@@ -25,6 +25,12 @@ struct tn_blocking {
     struct tn_blocking *outer;
 };
 
+/* The frame memory of one C stack: [0] for pointers, [1] for values. While a thread is on that
+ * stack, the tops are in its tn_thread instead. */
+struct tn_frames {
+    uintptr_t bottom[2], top[2], end[2];
+};
+
 enum tn_mutator_state { TN_RUNNING = 1, TN_WATCHED = 2 };
 
 struct tn_mutator {
@@ -47,8 +53,10 @@ struct tn_mutator {
     unsigned attach_depth;
     struct tn_blocking blocking;
     struct tn_mapping frames;
-    struct tn_thread_roots *roots; /* see roots/threads.h */
-    struct tn_c_stack stack;
+    struct tn_frames own_frames, *current_frames; /* the second is a fiber's, or the first */
+    size_t hole_bytes;                            /* see heap/frames.c */
+    struct tn_thread_roots *roots;                /* see roots/threads.h */
+    struct tn_c_stack stack, *current_stack;      /* as with frames */
     struct tn_stack_view *stack_view;
     struct tn_locals aside; /* while it waits for another heap: see siblings.h */
     uint64_t hash_state;
@@ -70,10 +78,6 @@ static inline bool tn_is_running(const struct tn_mutator *m) {
 
 /* Its other attachments. */
 #define TN_EACH_SIBLING(sibling, m) TN_EACH (struct tn_mutator, sibling, &(m)->siblings, siblings)
-
-static inline uintptr_t tn_frames_bottom(const struct tn_mutator *m, tn_kind kind) {
-    return m->frames.start + (kind == TN_VALUE ? m->frames.bytes / 2 : 0);
-}
 
 /* Records and tells a broken rule of the API. Returns false. */
 TN_COLD TN_PRINTF(2) bool tn_misuse(struct tn_mutator *m, const char *format, ...);
@@ -103,6 +107,8 @@ void tn_answer_poll(struct tn_mutator *m);
 
 /* Calls `function` with a frame above which lie all locals of its callers, registers included. */
 void tn_with_registers_spilled(void (*function)(void *argument, const void *frame), void *argument);
+/* Those, for a frame on the stack that the thread is known to be on. Otherwise it aborts. */
+struct tn_locals tn_current_locals(struct tn_mutator *m, const void *frame);
 /* Calls `function` with those in m->stack_view, if the heap has conservative stacks. */
 void tn_with_stack_view(struct tn_mutator *m, void (*function)(void *), void *argument);
 

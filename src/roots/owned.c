@@ -73,8 +73,9 @@ static void shade(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, siz
 }
 
 /* Keeps Invariant [owned] and Invariant [touched]. */
-void tn_owner_touch(struct tn_world *world, const struct tn_memory *memory, uint8_t *cards,
-                    tn_ref owner) {
+void tn_owner_touch(struct tn_root_set *set, uint8_t *cards, tn_ref owner) {
+    struct tn_world *world = set->world;
+    const struct tn_memory *memory = set->memory;
     if (!tn_in_heap(&memory->model, owner)) return;
     if (take(owner, world->marking ? TN_OWNER_LOCKED : TN_OWNER_TOUCHED) == TN_OWNER_TOUCHED)
         return;
@@ -87,13 +88,13 @@ void tn_owner_touch(struct tn_world *world, const struct tn_memory *memory, uint
         unlock(owner, TN_OWNER_TOUCHED);
     }
     tn_card_set(cards, owner, TN_CARD_DIRTY);
+    if (world->conservative) tn_fibers_note_touched(set, owner);
 }
 
 static void reopen(struct tn_visitor *visitor, tn_kind kind, uint64_t *owners, size_t count) {
     (void)kind;
     struct tn_root_set *set = visitor->context;
-    for (size_t i = 0; i < count; i++)
-        tn_owner_touch(set->world, set->memory, set->memory->cards, owners[i]);
+    for (size_t i = 0; i < count; i++) tn_owner_touch(set, set->memory->cards, owners[i]);
 }
 
 void tn_owners_reopen(struct tn_root_set *set) {

@@ -11,7 +11,7 @@
  * verifier.
  *
  * Invariant [touched]: the program writes only to owners that are touched or new, and beside the
- * program the collector reads only those that it has locked, which are neither. Only a collection
+ * program the collector reads only those that it has locked, which are neither. Only a pause
  * ends either condition. A marker that finds an owner touched passes it by. Under SATB that is safe
  * because touching shades all that the owner holds, and a cycle begins with an evacuation, which
  * leaves no owner touched. Under incremental update the marker dirties its card instead.
@@ -60,8 +60,7 @@ bool tn_owned_try_visit(const struct tn_world *world, const struct tn_layout *la
 void tn_owner_settle(tn_ref owner, unsigned attributes);
 
 /* From a running thread, or at a safepoint. `owner` may be outside the heap. */
-void tn_owner_touch(struct tn_world *world, const struct tn_memory *memory, uint8_t *cards,
-                    tn_ref owner);
+void tn_owner_touch(struct tn_root_set *set, uint8_t *cards, tn_ref owner);
 
 /* At the end of each pause: touches the owners that are open. */
 void tn_owners_reopen(struct tn_root_set *set);

@@ -23,6 +23,8 @@ static const struct tn_root_source *const sources[] = {
     &tn_pin_source,
     &tn_stack_source,
     &tn_unfinished_source,
+    &tn_held_source,
+    &tn_unlisted_source,
 };
 
 void tn_root_set_init(struct tn_root_set *set) {
@@ -36,11 +38,13 @@ void tn_root_set_init(struct tn_root_set *set) {
 void tn_root_set_reset_locks(struct tn_root_set *set) {
     tn_mutex_init(&set->threads.lock);
     tn_mutex_init(&set->registry.lock);
+    tn_mutex_init(&set->fibers.lock);
     for (int kind = 0; kind < TN_HANDLE_KINDS; kind++) tn_mutex_init(&set->handles[kind].lock);
     for (size_t i = 0; i < TN_PIN_SHARDS; i++) tn_mutex_init(&set->pins.shards[i].lock);
 }
 
 void tn_root_set_destroy(struct tn_root_set *set) {
+    tn_fibers_destroy(set);
     tn_roster_destroy(&set->threads.roster);
     tn_registry_destroy(&set->registry);
     for (int kind = 0; kind < TN_HANDLE_KINDS; kind++) tn_handles_destroy(&set->handles[kind]);
@@ -131,6 +135,7 @@ void tn_roots_run(struct tn_root_set *set, const char *name, unsigned selection,
 
 void tn_roots_settle(struct tn_root_set *set, bool all, tn_code_root_fn *remember, void *context) {
     TN_CHECK_STOPPED(set->world);
+    tn_fibers_settle(set, all);
     tn_handles_settle(set, all);
     tn_pins_settle(set, all);
     tn_code_roots_settle(set, remember, context);

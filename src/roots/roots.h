@@ -23,6 +23,7 @@
 
 #include <tenure/roots.h>
 
+#include "roots/fibers.h"
 #include "roots/handles.h"
 #include "roots/pins.h"
 #include "roots/registered.h"
@@ -44,6 +45,7 @@ struct tn_root_set {
     struct tn_registry registry;
     struct tn_handle_table handles[TN_HANDLE_KINDS];
     struct tn_pins pins;
+    struct tn_fiber_table fibers;
     size_t external_bytes;   /* atomic */
     size_t finalizing_bytes; /* of those, the ones whose owners have been found finalizable */
 };
@@ -89,6 +91,7 @@ enum tn_root_selection {
     TN_ROOTS_FRESH_HANDLES = 256, /* skips settled handles and pins */
     TN_ROOTS_FRESH_CODE = 512,    /* skips settled code roots */
     TN_ROOTS_OPEN = 1024,         /* the part of the handles that holds owners open */
+    TN_ROOTS_HELD = 2048, /* by parked fibers: to stay in place, but alive only with the fiber */
 };
 
 /* After the first five members are set. */

@@ -76,6 +76,13 @@ static void offer_locals(void *scan, const struct tn_locals *locals) {
     tn_os_each_range(locals, offer_range, scan);
 }
 
+void tn_scan_locals(struct tn_root_set *set, const struct tn_locals *locals,
+                    struct tn_visitor *visitor) {
+    struct scan scan = {set, {.count = 1}, {.visitor = visitor}};
+    offer_locals(&scan, locals);
+    tn_batch_flush(&scan.batch);
+}
+
 static void scan_stack(struct tn_root_set *set, unsigned part, bool only_fresh, size_t chunk,
                        struct tn_visitor *visitor) {
     (void)only_fresh;

@@ -36,8 +36,10 @@ static struct tn_thread_roots *thread_at(const struct tn_thread_table *threads, 
     return TN_ROSTER_AT(struct tn_thread_roots, &threads->roster, index);
 }
 
+/* On its own stack: a fiber's frames belong to the fiber. */
 static size_t frame_slots(const struct tn_mutator *m, tn_kind kind) {
-    return (m->fast.frame_top[kind == TN_VALUE] - tn_frames_bottom(m, kind)) / TN_WORD;
+    const uintptr_t *tops = m->roots->fiber ? m->own_frames.top : m->fast.frame_top;
+    return (tops[kind == TN_VALUE] - m->own_frames.bottom[kind == TN_VALUE]) / TN_WORD;
 }
 
 static void measure(struct tn_thread_table *threads, enum tn_thread_part part) {
@@ -92,7 +94,7 @@ struct tn_thread_chunk tn_threads_chunk(struct tn_root_set *set, unsigned part, 
 static void visit_frames(struct tn_thread_chunk chunk, tn_kind kind, struct tn_visitor *visitor) {
     size_t count = frame_slots(chunk.mutator, kind);
     size_t first = visitor->first_slot = tn_share_start(chunk, count);
-    tn_visit(visitor, kind, (uint64_t *)tn_frames_bottom(chunk.mutator, kind) + first,
+    tn_visit(visitor, kind, (uint64_t *)chunk.mutator->own_frames.bottom[kind == TN_VALUE] + first,
              tn_share_end(chunk, count) - first);
 }
 

@@ -22,6 +22,10 @@ struct tn_thread_roots {
     } chunks[TN_THREAD_PARTS];
     tn_ref unfinished; /* a large object that it is allocating, perhaps still a filler; or 0 */
     struct tn_handle_block *handle_blocks[TN_HANDLE_KINDS]; /* its own: see handles.h */
+
+    struct tn_fiber_state *fiber; /* that it is running, or NULL */
+    struct tn_handle *open_fiber; /* that one's object; NULL until it first switches */
+    const struct tn_blocking *blocking_outside_fibers; /* suspended when it left its own stack */
 };
 
 struct tn_thread_table {
@@ -57,5 +61,8 @@ static inline size_t tn_share_end(struct tn_thread_chunk chunk, size_t words) {
 }
 
 size_t tn_stack_words(const struct tn_mutator *m);
+/* Presents the objects that all of `locals` may refer to. */
+void tn_scan_locals(struct tn_root_set *set, const struct tn_locals *locals,
+                    struct tn_visitor *visitor);
 
 #endif

@@ -252,6 +252,7 @@ static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) 
 
 void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *record) {
     record->parallel.start_ns = now_ns(e);
+    tn_fibers_fix_held(e->roots, e->plan.collects_old);
     e->workers = tn_roots_workers(e->roots, TN_ROOTS_PINNED | handle_selection(e));
     run_step(e, "keep pinned", keep_pinned);
     /* Never fewer than in the step before, whose workers have tasks. */
@@ -272,6 +273,7 @@ void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *reco
     struct tn_reference_plan references = {e->roots, handle_selection(e), e->pool,
                                            parallel_references ? e->pool->size : 1};
     e->enqueued_references = tn_process_references(&e->tracer, &references, &record->references);
+    tn_fibers_unfix_held(e->roots, e->plan.collects_old);
     add_up(e, record);
 }
 

@@ -28,6 +28,7 @@ AT(tn_thread, marking, 80);
 AT(tn_thread, poll, 81);
 AT(tn_thread, tracing, 82);
 AT(tn_thread, type_bits, 88);
+AT(tn_thread, pushed_end, 96);
 
 AT(tn_type, header, 0);
 AT(tn_type, size, 8);
