@@ -9,7 +9,8 @@
  *     (v & match_mask) == match_bits  and  bit (v >> tag_shift) & tag_mask of reference_tags is set
  *
  * and then it refers to v & address_mask. When its object moves, its other bits are kept. All zero
- * means that every value is a plain pointer. */
+ * means that every value is a plain pointer. `address_mask` has bits 3 to 47, and neither the three
+ * below them nor any of `match_mask` or the tag. */
 typedef struct tn_encoding {
     uint64_t match_mask, match_bits;
     uint64_t address_mask;

@@ -100,9 +100,9 @@ typedef struct tn_roots tn_roots;
 typedef struct tn_visitor tn_visitor;
 
 /* Calls tn_visit() for each of its slots. It runs inside collections, on any thread, and perhaps
- * several times in one: it must present the same slots each time, and not read them. Presenting a
- * slot twice is harmless. It may call nothing else in the library, nor take a lock that a thread
- * holds across a call that may collect. */
+ * several times in one: it must present the same slots each time, and read neither them nor the
+ * objects that they refer to. Presenting a slot twice is harmless. It may call nothing else in the
+ * library, nor take a lock that a thread holds across a call that may collect. */
 typedef void tn_roots_fn(void *context, tn_visitor *visitor);
 
 TN_API void tn_visit(tn_visitor *visitor, tn_kind kind, void *slots, size_t count);

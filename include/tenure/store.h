@@ -1,5 +1,8 @@
 /* Writing references into heap objects. Reading them is plain C. Only the last two calls collect.
  *
+ * Overwriting a reference takes the barrier whatever the new value is, NULL and numbers too. Memory
+ * outside the heap must not get it.
+ *
  * A store does not order memory: share an object with another thread through a lock, or through
  * the atomic forms, as you would in any C program. */
 #ifndef TENURE_STORE_H

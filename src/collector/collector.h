@@ -125,7 +125,8 @@ struct tn_collector {
     struct tn_prefaulter prefaulter;
     struct tn_sizing sizing;
     struct tn_idle_watch idle;
-    struct tn_cycle *cycle; /* NULL for a collector without one */
+    struct tn_cycle *cycle;               /* NULL for a collector without one */
+    struct tn_verification *verification; /* the verifier's own; NULL unless a flag needs it */
 
     struct tn_collector_counts counts;
     uint64_t allocated_bytes; /* atomic */

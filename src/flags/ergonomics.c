@@ -214,10 +214,22 @@ static void settle_logs(struct tn_flags *f) {
     }
 }
 
+static void settle_checks(struct tn_flags *f) {
+    if (!f->VerifyEmbedding) return;
+    const char *why = "follows VerifyEmbedding";
+    TN_PREFER(f, VerifyBeforeGC, true, why);
+    TN_PREFER(f, VerifyAfterGC, true, why);
+    if (f->collector == TN_CMS || f->collector == TN_G1) TN_PREFER(f, VerifyDuringGC, true, why);
+    TN_PREFER(f, ScavengeALot, true, why);
+    if (f->ScavengeALot) TN_PREFER(f, FullGCALot, true, why);
+    TN_PREFER(f, SafepointTimeout, true, why);
+}
+
 bool tn_flags_derive(struct tn_flags *f, tn_error *error) {
     if (!choose_collector(f, error) || !check_bounds(f, error)) return false;
     warn_of_idle_flags(f);
     settle_logs(f);
+    settle_checks(f);
     tn_flags_choose_sizing(f);
     /* Asking the system is most of the cost of all this, so ask only for what is needed. */
     struct tn_limits machine = tn_limits_read((struct tn_limits_query){

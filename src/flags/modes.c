@@ -111,7 +111,15 @@ static struct tn_sizing_rules sizing_rules(const struct tn_flags *f) {
     return rules;
 }
 
+static void choose_stress(struct tn_flags *f) {
+    bool is_paced = f->VerifyEmbedding && f->ScavengeALot;
+    f->modes.paces_young_stress = is_paced && !TN_FLAG_GIVEN(f, ScavengeALotInterval);
+    f->modes.paces_full_stress = is_paced && f->FullGCALot && !TN_FLAG_GIVEN(f, FullGCALot) &&
+                                 !TN_FLAG_GIVEN(f, FullGCALotInterval);
+}
+
 void tn_flags_choose_modes(struct tn_flags *f) {
+    choose_stress(f);
     choose_sizing(f);
     choose_cycle_start(f);
     choose_tenuring(f);

@@ -30,6 +30,8 @@ struct tn_modes {
     size_t pretenured_bytes;     /* an object of this size is born old; SIZE_MAX for none */
     unsigned refinement_threads; /* the most that G1 may use */
     unsigned workers;            /* in a pause */
+    /* VerifyEmbedding decides how often each stress mode collects. */
+    bool paces_young_stress, paces_full_stress;
 };
 
 #endif

@@ -10,6 +10,7 @@
 #include "object/encoding.h"
 #include "os/clock.h"
 #include "report/report.h"
+#include "verify/stores.h"
 #include "verify/stress.h"
 #include "verify/verify.h"
 
@@ -36,6 +37,10 @@ static void stress(void *heap, struct tn_mutator *m) {
     int saved_errno = errno;
     tn_stress(((tn_heap *)heap)->gc, m, 0);
     errno = saved_errno;
+}
+
+static void check_store(void *heap, struct tn_mutator *m, const void *slot, tn_kind kind) {
+    tn_check_store(((tn_heap *)heap)->gc, m, (uintptr_t)slot, kind);
 }
 
 static void report_pause(void *heap, const struct tn_pause_record *pause) {
@@ -101,8 +106,9 @@ static bool init_objects(tn_heap *heap, struct tn_geometry geometry, const tn_co
 static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_config *config) {
     struct tn_collector *gc = heap->gc;
     tn_world_init(&gc->world, gc->flags, gc->probes, gc->memory.cards);
-    gc->world.hooks = (struct tn_world_hooks){heap, shade, report_stopping, report_safepoint,
-                                              gc->memory.poisons ? stress : NULL};
+    gc->world.hooks = (struct tn_world_hooks){
+        heap,       shade, report_stopping, report_safepoint, gc->memory.poisons ? stress : NULL,
+        check_store};
     gc->world.conservative = config->conservative_stacks;
     gc->world.compressed = config->compressed_references;
     gc->roots.world = &gc->world;
@@ -115,7 +121,8 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
                        gc->flags->modes.workers > 1 && !gc->flags->AlwaysPreTouch);
     tn_sizing_init(&gc->sizing, gc->flags);
     tn_idle_watch_init(gc);
-    return tn_workers_init(&gc->workers, &gc->world.own_threads, "tenure-worker",
+    return tn_verification_init(gc) &&
+           tn_workers_init(&gc->workers, &gc->world.own_threads, "tenure-worker",
                            gc->flags->modes.workers) &&
            tn_card_survey_init(&gc->card_survey, &gc->memory, gc->flags->SkipUntouchedCards) &&
            tn_evacuator_init(&gc->evacuator, &gc->roots, &gc->workers) &&
@@ -196,6 +203,7 @@ static void destroy_collector(tn_heap *heap) {
     tn_marker_destroy(&gc->marker);
     tn_card_survey_destroy(&gc->card_survey);
     tn_evacuator_destroy(&gc->evacuator);
+    tn_verification_destroy(gc);
     tn_root_set_destroy(&gc->roots);
     tn_metaspace_destroy(&gc->metaspace);
     tn_memory_destroy(&gc->memory);

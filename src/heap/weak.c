@@ -186,7 +186,10 @@ tn_value tn_ephemeron_key_value(tn_thread *t, tn_ephemeron *ephemeron) {
 
 tn_value tn_ephemeron_get_value(tn_thread *t, tn_ephemeron *ephemeron) {
     uint64_t word = tn_load_relaxed(&ephemeron->value);
-    tn_barrier_before(t, &word, value_kind(t, ephemeron)); /* which keeps it alive */
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (t->marking)
+        tn_satb_enqueue(
+            m, tn_slot_load(&m->memory->model, tn_slot_at(&word, value_kind(t, ephemeron))));
     return word;
 }
 

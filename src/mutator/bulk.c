@@ -7,6 +7,7 @@
 #include <tenure/store.h>
 #include <tenure/thread.h>
 
+#include "mutator/world.h"
 #include "space/cards.h"
 
 /* Under a millisecond even if all of its pages are new. */
@@ -167,7 +168,20 @@ static void report_overwritten(void *context, tn_slot slot) {
     tn_satb_enqueue(m, tn_slot_load(&m->memory->model, slot));
 }
 
+static TN_COLD void check_stores(struct tn_mutator *m, const struct elements *target) {
+    const struct tn_type_details *type = target->layout->details;
+    for (size_t done = 0; done < target->bytes; done += target->layout->type.element_size) {
+        for (size_t i = 0; i < type->element_field_count; i++) {
+            const tn_field *field = &type->element_fields[i];
+            if (!tn_is_plain_kind(field->kind))
+                tn_check_store_if_asked(m, (void *)(target->start + done + field->offset),
+                                        field->kind);
+        }
+    }
+}
+
 static void before_overwriting(struct tn_mutator *m, const struct elements *target) {
+    if (m->world->checks_stores) check_stores(m, target);
     if (m->fast.marking)
         tn_each_element(target->layout, target->object, target->index,
                         target->index + target->count, report_overwritten, m);

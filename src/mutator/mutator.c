@@ -27,6 +27,7 @@ void tn_satb_flush(struct tn_mutator *m) {
 }
 
 void tn_satb_enqueue(struct tn_mutator *m, tn_ref object) {
+    if (!m->world->marking) return; /* the barrier is on only for the verifier */
     /* Young objects count as marked, and most that are overwritten are young. */
     if (!tn_in_heap(&m->memory->model, object) || tn_attributes_at(m->memory, object) & TN_YOUNG)
         return;

@@ -58,8 +58,8 @@ void tn_world_let_go_locked(struct tn_world *world) {
 /* Invariant [synced]. */
 static void copy_barrier_state(const struct tn_world *world, struct tn_mutator *m) {
     m->fast.cards = (uintptr_t)tn_load_relaxed(&world->cards);
-    m->fast.marking = world->marking;
-    m->fast.tracing = world->tracing;
+    m->fast.marking = world->marking || world->checks_stores;
+    m->fast.tracing = world->tracing || world->checks_stores;
 }
 
 void tn_world_start_locked(struct tn_world *world, struct tn_mutator *m) {

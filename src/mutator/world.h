@@ -39,6 +39,7 @@ struct tn_world_hooks {
     void (*stopped)(void *context, uint64_t request_ns);
     void (*report)(void *context, const struct tn_safepoint_record *safepoint);
     void (*stress)(void *context, struct tn_mutator *m); /* NULL unless a stress mode is on */
+    void (*check_store)(void *context, struct tn_mutator *m, const void *slot, tn_kind kind);
 };
 
 /* See hold.h. */
@@ -59,6 +60,7 @@ struct tn_world {
     uint8_t *cards;                /* atomic */
     bool marking;                  /* changes at safepoints */
     bool tracing;                  /* the same: any marker runs, whatever its barrier */
+    bool checks_stores;            /* the same: every store is to come to hooks.check_store */
 
     tn_mutex lock;
     tn_condition answered; /* the last thread has stopped or answered; in a hold, any */
@@ -94,6 +96,12 @@ void tn_world_remove(struct tn_world *world, struct tn_mutator *m);
 static inline void tn_stress_point(struct tn_mutator *m) {
     if (TN_UNLIKELY(m->world->hooks.stress) && !m->blocking.depth)
         m->world->hooks.stress(m->world->hooks.context, m);
+}
+
+/* Before the program overwrites a slot, if the barrier is on. */
+static inline void tn_check_store_if_asked(struct tn_mutator *m, const void *slot, tn_kind kind) {
+    if (TN_UNLIKELY(m->world->checks_stores))
+        m->world->hooks.check_store(m->world->hooks.context, m, slot, kind);
 }
 
 /* Start and stop running. Here and below, a NULL `self` is a collector thread. */

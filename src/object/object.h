@@ -87,6 +87,8 @@ static inline bool tn_owns_roots(const struct tn_layout *layout) {
     return layout->weakness == TN_OWNS_ROOTS;
 }
 
+static inline bool tn_is_plain_kind(tn_kind kind) { return kind >= TN_INT8 && kind <= TN_DOUBLE; }
+
 static inline bool tn_has_slots(const struct tn_layout *layout) {
     return layout->field_slots | layout->element_slots || tn_owns_roots(layout);
 }

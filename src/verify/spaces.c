@@ -88,6 +88,7 @@ static void check_space(void *verifier, struct tn_extent occupied, const struct 
     for (tn_ref object = occupied.start, previous = 0; object < occupied.end;) {
         v->starts[tn_verifier_bit(v, object) / 64] |= tn_bit(tn_verifier_bit(v, object));
         uintptr_t end = check_header(v, object, previous, occupied.end);
+        v->has_owners |= tn_owns_roots(tn_layout_of(&v->memory->model, object));
         previous = object;
         object = end;
     }

@@ -17,7 +17,7 @@ foreach(collector IN ITEMS Serial Parallel ConcMarkSweep G1)
     add_test(NAME docs_guide_${collector} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh
              ${PROJECT_SOURCE_DIR}/docs/embedding.md -- ${compile})
     set_tests_properties(docs_guide_${collector} PROPERTIES ENVIRONMENT
-        "TENURE_OPTIONS=-XX:+Use${collector}GC -XX:+ScavengeALot -XX:+VerifyBeforeGC")
+        "TENURE_OPTIONS=-XX:+Use${collector}GC -XX:+VerifyEmbedding")
 endforeach()
 
 add_test(NAME docs_debugging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/debugging.sh
