@@ -136,6 +136,8 @@ TN_API void tn_roots_remove(tn_thread *t, tn_roots *roots);
  *   - It may read the owner's plain data and the memory that this leads to, a tag beside a slot
  *     for one; but no other heap object.
  *   - It presents each slot once, and none that is a field, a root or another owner's.
+ *   - It may present weak slots: see tn_visit_weak().
+ *   - It may wipe memory that the program will not read before writing it, as above a stack's top.
  *   - It may get an owner that is still all zero, or that is unreachable; never one that the
  *     collector has found dead, so a destructor may free the memory. */
 TN_API bool tn_type_set_roots(tn_thread *t, const tn_type *type, tn_roots_fn *callback);

@@ -10,7 +10,7 @@
 #ifndef TENURE_WEAK_H
 #define TENURE_WEAK_H
 
-#include <tenure/base.h>
+#include <tenure/roots.h>
 
 typedef struct tn_reference tn_reference;
 typedef struct tn_queue tn_queue;
@@ -43,6 +43,10 @@ TN_API tn_reference *tn_queue_poll(tn_thread *t, tn_queue *queue);
 /* The same, but waits for one; for ever if `timeout_ms` is negative. May collect. */
 TN_API tn_reference *tn_queue_wait(tn_thread *t, tn_queue *queue, int64_t timeout_ms);
 
+/* Enqueues every final reference that was made with `queue` and is still waiting, although its
+ * referent may be alive: for a runtime that runs all finalizers when it ends. May collect. */
+TN_API void tn_queue_finalize_all(tn_thread *t, tn_queue *queue);
+
 /* An ephemeron holds its value only while its key is reachable by other means; after that, key and
  * value read as zero. Its value is a pointer or a tn_value, as it was made. Both may collect. */
 TN_API tn_ephemeron *tn_ephemeron_new(tn_thread *t, const void *key, const void *object);
@@ -62,6 +66,29 @@ TN_API void tn_ephemeron_set_value(tn_thread *t, tn_ephemeron *ephemeron, tn_val
 TN_API tn_weak_handle *tn_weak_handle_new(tn_thread *t, const void *object);
 TN_API void *tn_weak_handle_get(tn_thread *t, const tn_weak_handle *handle);
 TN_API void tn_weak_handle_free(tn_thread *t, tn_weak_handle *handle);
+
+/* ---- Weak slots of an owner, for a runtime's own tables: see tn_type_set_roots() ---- */
+
+/* In an owner's callback, in place of tn_visit(). A slot whose target has died is set to zero: at
+ * step 1 if `strength` is TN_WEAK, at step 3 if it is TN_PHANTOM. Returns how many this call has
+ * cleared. If any, the program is stopped, and the callback may update the owner's plain data. */
+TN_API size_t tn_visit_weak(tn_visitor *visitor, tn_strength strength, tn_kind kind, void *slots,
+                            size_t count);
+/* The same for two slots that make an ephemeron; `value` may be NULL. Returns true if it has
+ * cleared both. */
+TN_API bool tn_visit_ephemeron(tn_visitor *visitor, tn_kind key_kind, void *key, tn_kind value_kind,
+                               void *value);
+
+TN_API void tn_barrier_read_slow(tn_thread *t, const void *slot, tn_kind kind);
+
+/* Call it when you take a reference from such a slot, key or value, before anything that may
+ * collect. `kind` may be a union's. Looking at the target, or moving the reference to another weak
+ * slot of the same owner, needs no call. */
+TN_INLINE void tn_barrier_read(tn_thread *t, const void *slot, tn_kind kind) {
+    if (TN_UNLIKELY(t->marking)) tn_barrier_read_slow(t, slot, kind);
+}
+
+/* ---- Destructors ---- */
 
 /* Calls the destructors that are due, on this thread, and returns how many. tn_heap_destroy() calls
  * all the rest, those of live objects too. Each object's is called once.

@@ -139,8 +139,9 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     request->most_bytes = request->bytes;
     request->is_large = request->bytes >= TN_LARGE_OBJECT_BYTES && request->may_collect &&
                         !m->has_stopped_world && !tn_load_relaxed(&tn_heap_of(m)->large.waiters);
-    request->is_blank = request->is_large && (tn_layout_of_type(request->type)->element_slots ||
-                                              request->type->tail_offset >= TN_LARGE_OBJECT_BYTES);
+    request->is_blank =
+        request->is_large && (tn_may_have_tail_slots(tn_layout_of_type(request->type)) ||
+                              request->type->tail_offset >= TN_LARGE_OBJECT_BYTES);
     ask_for_tlab(gc, m, request);
     if (request->is_large && gc->memory.pretouches) tn_untouched_begin(gc->memory.untouched);
     bool is_taken = take_memory(m, request);
@@ -242,8 +243,8 @@ void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length) {
     /* What is zeroed already is cheaper still. */
     if (length < WINDOW_BYTES && tn_bytes_for(type, length) <= t->alloc_end - t->alloc_top)
         return tn_alloc_array(t, type, length);
-    return allocate(t, type, length, !type->element_size || tn_layout_of_type(type)->element_slots,
-                    true);
+    return allocate(t, type, length,
+                    !type->element_size || tn_may_have_tail_slots(tn_layout_of_type(type)), true);
 }
 
 void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length) {

@@ -25,6 +25,10 @@ static void shade(void *heap, const tn_ref *objects, size_t count) {
     tn_marker_shade(&((tn_heap *)heap)->gc->cycle->marker, objects, count);
 }
 
+static bool list_owner(void *heap, tn_ref owner) {
+    return tn_marker_list_touched(&((tn_heap *)heap)->gc->cycle->marker, owner);
+}
+
 static void report_stopping(void *heap, uint64_t request_ns) {
     tn_report_stopping(((tn_heap *)heap)->reporter, request_ns);
 }
@@ -98,6 +102,7 @@ static bool init_objects(tn_heap *heap, struct tn_geometry geometry, const tn_co
                        "metaspace has no room for the library's own types");
     model->layouts = tn_metaspace_layouts(&gc->metaspace);
     model->unions = &gc->metaspace.unions;
+    model->ephemeron = heap->builtins.pointer_ephemeron->header.opaque;
     model->word_filler = heap->builtins.word_filler->header.opaque;
     model->array_filler = heap->builtins.array_filler->header.opaque;
     return true;
@@ -106,9 +111,13 @@ static bool init_objects(tn_heap *heap, struct tn_geometry geometry, const tn_co
 static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_config *config) {
     struct tn_collector *gc = heap->gc;
     tn_world_init(&gc->world, gc->flags, gc->probes, gc->memory.cards);
-    gc->world.hooks = (struct tn_world_hooks){
-        heap,       shade, report_stopping, report_safepoint, gc->memory.poisons ? stress : NULL,
-        check_store};
+    gc->world.hooks = (struct tn_world_hooks){.context = heap,
+                                              .shade = shade,
+                                              .list_owner = list_owner,
+                                              .stopped = report_stopping,
+                                              .report = report_safepoint,
+                                              .stress = gc->memory.poisons ? stress : NULL,
+                                              .check_store = check_store};
     gc->world.conservative = config->conservative_stacks;
     gc->world.compressed = config->compressed_references;
     gc->roots.world = &gc->world;

@@ -90,6 +90,27 @@ tn_reference *tn_queue_poll(tn_thread *t, tn_queue *queue) {
     return take(t, queue, &rounds);
 }
 
+struct finalizing {
+    tn_heap *heap;
+    tn_queue *const *queue; /* a root */
+};
+
+static void finalize_all(void *argument) {
+    const struct finalizing *finalizing = argument;
+    struct tn_collector *gc = finalizing->heap->gc;
+    tn_enqueue_waiting_finals(&gc->roots, *finalizing->queue);
+    gc->hooks.references_enqueued(gc->hooks.context);
+}
+
+void tn_queue_finalize_all(tn_thread *t, tn_queue *queue) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    if (!tn_may_use_heap(m, "finalizing all")) return;
+    TN_FRAME(t, f, tn_queue *queue;);
+    f->queue = queue;
+    tn_at_safepoint(m->world, m, "FinalizeAll", finalize_all,
+                    &(struct finalizing){heap_of(t), &f->queue});
+}
+
 struct wait {
     tn_heap *heap;
     uint64_t rounds, deadline_ns;

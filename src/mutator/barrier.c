@@ -1,5 +1,5 @@
 /* The barrier's slow path, and the atomic stores. */
-#include <tenure/store.h>
+#include <tenure/weak.h>
 
 #include "mutator/world.h"
 #include "object/layout.h"
@@ -8,6 +8,11 @@ void tn_barrier_before_slow(tn_thread *t, const void *slot, tn_kind kind) {
     struct tn_mutator *m = tn_mutator_of(t);
     tn_check_store_if_asked(m, slot, kind);
     tn_satb_enqueue(m, tn_field_target(&m->memory->model, (uintptr_t)slot, kind));
+}
+
+void tn_barrier_read_slow(tn_thread *t, const void *slot, tn_kind kind) {
+    struct tn_mutator *m = tn_mutator_of(t);
+    tn_keep_alive(m, tn_field_target(&m->memory->model, (uintptr_t)slot, kind));
 }
 
 void tn_store_union_slow(tn_thread *t, void *slot, tn_kind kind, uint64_t payload, uint8_t tag) {

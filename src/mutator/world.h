@@ -36,6 +36,8 @@
 struct tn_world_hooks {
     void *context;
     void (*shade)(void *context, const tn_ref *objects, size_t count);
+    /* Whether the marker will decide on an owner's weak slots: see trace/weak_owned.h. */
+    bool (*list_owner)(void *context, tn_ref owner);
     void (*stopped)(void *context, uint64_t request_ns);
     void (*report)(void *context, const struct tn_safepoint_record *safepoint);
     void (*stress)(void *context, struct tn_mutator *m); /* NULL unless a stress mode is on */

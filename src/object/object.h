@@ -62,7 +62,7 @@ struct tn_model {
     uintptr_t layouts;
     uintptr_t compressed_base;
     tn_encoding encoding;
-    uint64_t word_filler, array_filler; /* headers */
+    uint64_t word_filler, array_filler, ephemeron; /* headers */
     struct tn_unions *unions;
 };
 
@@ -89,8 +89,13 @@ static inline bool tn_owns_roots(const struct tn_layout *layout) {
 
 static inline bool tn_is_plain_kind(tn_kind kind) { return kind >= TN_INT8 && kind <= TN_DOUBLE; }
 
+/* An owner's callback may present its tail. */
+static inline bool tn_may_have_tail_slots(const struct tn_layout *layout) {
+    return layout->element_slots || tn_owns_roots(layout);
+}
+
 static inline bool tn_has_slots(const struct tn_layout *layout) {
-    return layout->field_slots | layout->element_slots || tn_owns_roots(layout);
+    return layout->field_slots || tn_may_have_tail_slots(layout);
 }
 
 size_t tn_own_length(const struct tn_layout *layout, tn_ref object);

@@ -117,9 +117,16 @@ static void put_owned_slots(struct tn_visitor *visitor, tn_kind kind, uint64_t *
     }
 }
 
+/* A reader would take a weak slot for the reason that its target is alive. */
+static size_t put_ephemeron_value(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
+    if (weak->value) put_owned_slots(visitor, weak->value_kind, weak->value, 1);
+    return 0;
+}
+
 static void put_owned(struct dump *dump, const struct tn_layout *layout, tn_ref owner) {
     struct owned owned = {.dump = dump};
-    struct tn_visitor visitor = {.visit = put_owned_slots, .context = &owned};
+    struct tn_visitor visitor = {
+        .visit = put_owned_slots, .visit_weak = put_ephemeron_value, .context = &owned};
     tn_owned_visit(layout, owner, &visitor);
     owned.left = begin_array(dump, owned_id(owner), TN_HPROF_CLASS_OBJECT_ARRAY, TN_HPROF_OBJECT,
                              TN_HPROF_ID, owned.counted);

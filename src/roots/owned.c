@@ -47,11 +47,45 @@ void tn_owner_settle(tn_ref owner, unsigned attributes) {
     if (settled != header) tn_store_relaxed(tn_header_of(owner), settled);
 }
 
+/* ---- Weak slots ---- */
+
+size_t tn_visit_as_strong(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
+    visitor->visit(visitor, weak->kind, weak->slots, weak->count);
+    if (weak->value) visitor->visit(visitor, weak->value_kind, weak->value, 1);
+    return 0;
+}
+
+static bool is_root_kind(tn_kind kind) { return kind == TN_POINTER || kind == TN_VALUE; }
+
+static size_t visit_weak(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
+    if (visitor->root_kind != TN_ROOT_OWNED)
+        tn_fatal("roots \"%s\": only a callback from tn_type_set_roots() can present weak slots",
+                 visitor->name);
+    if (!is_root_kind(weak->kind) || !is_root_kind(weak->value_kind) ||
+        (weak->strength != TN_WEAK && weak->strength != TN_PHANTOM))
+        tn_fatal("roots \"%s\": weak slots are TN_POINTER or TN_VALUE, and TN_WEAK or TN_PHANTOM",
+                 visitor->name);
+    return (visitor->visit_weak ? visitor->visit_weak : tn_visit_as_strong)(visitor, weak);
+}
+
+size_t tn_visit_weak(tn_visitor *visitor, tn_strength strength, tn_kind kind, void *slots,
+                     size_t count) {
+    return visit_weak(visitor, &(struct tn_weak_slots){strength, kind, kind, slots, NULL, count});
+}
+
+bool tn_visit_ephemeron(tn_visitor *visitor, tn_kind key_kind, void *key, tn_kind value_kind,
+                        void *value) {
+    return visit_weak(visitor,
+                      &(struct tn_weak_slots){TN_PHANTOM, key_kind, value_kind, key, value, 1});
+}
+
 /* ---- Touching ---- */
 
 struct shading {
     struct tn_world *world;
     const struct tn_memory *memory;
+    tn_ref owner;
+    bool is_listed; /* for its weak slots */
     size_t count;
     tn_ref objects[64];
 };
@@ -72,6 +106,14 @@ static void shade(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, siz
     }
 }
 
+/* Keeps Invariant [weak owned]. Shading would keep alive all that a table in use has ever held. */
+static size_t list_or_shade(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
+    struct shading *shading = visitor->context;
+    const struct tn_world_hooks *hooks = &shading->world->hooks;
+    if (!shading->is_listed) shading->is_listed = hooks->list_owner(hooks->context, shading->owner);
+    return shading->is_listed ? 0 : tn_visit_as_strong(visitor, weak);
+}
+
 /* Keeps Invariant [owned] and Invariant [touched]. */
 void tn_owner_touch(struct tn_root_set *set, uint8_t *cards, tn_ref owner) {
     struct tn_world *world = set->world;
@@ -82,8 +124,10 @@ void tn_owner_touch(struct tn_root_set *set, uint8_t *cards, tn_ref owner) {
     if (world->marking) {
         struct shading shading;
         shading.world = world, shading.memory = memory, shading.count = 0;
-        tn_owned_visit(tn_layout_of(&memory->model, owner), owner,
-                       &(struct tn_visitor){.visit = shade, .context = &shading});
+        shading.owner = owner, shading.is_listed = false;
+        tn_owned_visit(
+            tn_layout_of(&memory->model, owner), owner,
+            &(struct tn_visitor){.visit = shade, .visit_weak = list_or_shade, .context = &shading});
         flush(&shading);
         unlock(owner, TN_OWNER_TOUCHED);
     }

@@ -21,7 +21,7 @@
 #ifndef TN_ROOTS_ROOTS_H
 #define TN_ROOTS_ROOTS_H
 
-#include <tenure/roots.h>
+#include <tenure/weak.h>
 
 #include "roots/fibers.h"
 #include "roots/handles.h"
@@ -66,7 +66,19 @@ enum tn_root_kind {
 
 typedef void tn_visit_fn(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count);
 
-/* One worker's part in a walk, which says in the last four where each batch of slots comes from. */
+/* What an owner presents as weak. With a `value`, the one slot is an ephemeron's key. */
+struct tn_weak_slots {
+    tn_strength strength;
+    tn_kind kind, value_kind;
+    uint64_t *slots, *value;
+    size_t count;
+};
+
+/* Returns how many it has cleared. */
+typedef size_t tn_visit_weak_fn(struct tn_visitor *visitor, const struct tn_weak_slots *weak);
+tn_visit_weak_fn tn_visit_as_strong;
+
+/* One worker's part in a walk, which says from `root_kind` on where each batch comes from. */
 struct tn_visitor {
     tn_visit_fn *visit;
     void *context;
@@ -74,6 +86,7 @@ struct tn_visitor {
     const char *name;                /* of the source, the thread or the registration */
     const struct tn_mutator *thread; /* for a frame or a stack */
     size_t first_slot;               /* of a frame stack or a range, at which the batch starts */
+    tn_visit_weak_fn *visit_weak;    /* NULL means tn_visit_as_strong() */
 };
 
 /* Which roots to walk. */

@@ -22,6 +22,8 @@ void tn_copier_evacuate(struct tn_copier *w, tn_slot slot);
 bool tn_copier_needs_owned(const struct tn_copier *w, tn_ref owner);
 /* Step 2, between clusters, for an owner at its final address. */
 void tn_copier_evacuate_owned(struct tn_copier *w, tn_ref owner);
+/* The evacuator's tn_tracer.update_owner. */
+void tn_copier_update_owned(struct tn_tracer *tracer, tn_ref owner);
 
 /* Runs tasks until the worker has none, and returns true; or until it has run `budget`. */
 bool tn_copier_drain(struct tn_copier *w, size_t budget);

@@ -47,11 +47,25 @@ static void evacuate_slots(struct tn_visitor *visitor, tn_kind kind, uint64_t *s
 }
 
 /* Keeps Invariant [owned]. */
-void tn_copier_evacuate_owned(struct tn_copier *w, tn_ref owner) {
+static void evacuate_owned(struct tn_copier *w, tn_ref owner, tn_visit_weak_fn *visit_weak) {
     struct owned owned = {w, owner, !(tn_attributes_at(&w->memory, owner) & TN_YOUNG), 0};
-    tn_owned_visit(tn_layout_of(&w->memory.model, owner), owner,
-                   &(struct tn_visitor){.visit = evacuate_slots, .context = &owned});
+    struct tn_owner_scan scan = {
+        {.visit = evacuate_slots, .visit_weak = visit_weak, .context = &owned},
+        &w->evacuator->tracer,
+        w->index,
+        owner,
+        0};
+    tn_owned_visit(tn_layout_of(&w->memory.model, owner), owner, &scan.visitor);
     tn_owner_settle(owner, owned.attributes);
     if (owned.is_old && owned.attributes & TN_YOUNG)
         tn_card_set(w->memory.cards, owner, TN_CARD_DIRTY);
+}
+
+/* An owner whose weak slots are put off is settled again when they are updated. */
+void tn_copier_evacuate_owned(struct tn_copier *w, tn_ref owner) {
+    evacuate_owned(w, owner, tn_discover_owned);
+}
+
+void tn_copier_update_owned(struct tn_tracer *tracer, tn_ref owner) {
+    evacuate_owned(((struct tn_evacuator *)tracer)->copiers, owner, NULL);
 }

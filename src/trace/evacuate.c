@@ -175,6 +175,8 @@ bool tn_evacuator_init(struct tn_evacuator *e, struct tn_root_set *roots, struct
     e->dynamic_workers = flags->UseDynamicNumberOfGCThreads;
     e->tracer.survivor = tn_evacuated_address;
     e->tracer.trace_slot = trace_slot;
+    e->tracer.update_owner = tn_copier_update_owned;
+    e->tracer.mortal_attributes = TN_COLLECTED;
     e->tracer.drain = drain;
     e->tracer.trace_from = trace_from;
     e->copiers = tn_calloc(memory->probes, pool->size, sizeof *e->copiers);

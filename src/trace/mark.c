@@ -56,12 +56,24 @@ static void visit_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slot
     for (size_t i = 0; i < count; i++) push_if_unmarked(w, tn_slot_at(&slots[i], kind));
 }
 
-/* Invariant [touched]. */
+static void visit_owned(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, size_t count) {
+    visit_roots(&((struct tn_mark_worker *)visitor->context)->root_visitor, kind, slots, count);
+}
+
+/* Invariant [touched]. An owner that is out of scope may move, so it cannot be listed. */
 static TN_NOINLINE void scan_owned(struct tn_mark_worker *w, const struct tn_layout *layout,
                                    tn_ref owner) {
     const struct tn_world *world = w->marker->world;
-    if (!tn_owned_try_visit(world, layout, owner, &w->root_visitor) && !world->marking)
+    struct tn_owner_scan scan = {
+        {.visit = visit_owned, .context = w}, &w->marker->tracer, w->index, owner, 0};
+    if (tn_in_mark_scope(&w->scope, &w->memory, owner)) scan.visitor.visit_weak = tn_discover_owned;
+    if (!tn_owned_try_visit(world, layout, owner, &scan.visitor) && !world->marking)
         tn_card_set(w->memory.cards, owner, TN_CARD_DIRTY);
+}
+
+bool tn_marker_list_touched(struct tn_marker *marker, tn_ref owner) {
+    return tn_in_mark_scope(&marker->scope, marker->tracer.memory, owner) &&
+           tn_list_owner(&marker->tracer, TN_OWNERS_TOUCHED, owner);
 }
 
 static TN_ALWAYS_INLINE void scan_young(void *context, const struct tn_layout *layout,
@@ -317,6 +329,11 @@ static void trace_slot(struct tn_tracer *tracer, unsigned worker, tn_slot slot) 
     push_target(&((struct tn_marker *)tracer)->workers[worker], slot);
 }
 
+static void scan_owner(struct tn_tracer *tracer, tn_ref owner) {
+    scan_owned(((struct tn_marker *)tracer)->workers, tn_layout_of(&tracer->memory->model, owner),
+               owner);
+}
+
 struct numbered_seed {
     tn_job_fn *seed;
     void *context;
@@ -350,6 +367,7 @@ bool tn_marker_init(struct tn_marker *marker, struct tn_world *world,
     marker->tracer.drain = drain;
     marker->tracer.trace_from = trace_from;
     marker->tracer.yield = yield;
+    marker->tracer.scan_owner = scan_owner;
     marker->workers = tn_calloc(memory->probes, workers, sizeof *marker->workers);
     return marker->workers && tn_tracer_init(&marker->tracer, memory, workers) &&
            tn_tasks_init(&marker->tasks, memory, gray_table, &marker->workers->stack,

@@ -99,6 +99,10 @@ void tn_mark_from_young(struct tn_mark_worker *w, struct tn_extent range, bool f
 /* The targets of the marked objects on a run of cards, which may have changed since their scan. */
 void tn_mark_from_cards(struct tn_mark_worker *w, struct tn_extent run);
 
+/* From any running thread, for an owner with weak slots that is being touched. If this returns
+ * false, the caller shades their targets. */
+bool tn_marker_list_touched(struct tn_marker *marker, tn_ref owner);
+
 /* At a safepoint: calls `seed` on each worker, and leaves what it makes gray for later. */
 void tn_marker_seed(struct tn_marker *marker, tn_seed_fn *seed, void *context);
 

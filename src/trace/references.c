@@ -10,6 +10,7 @@
 bool tn_tracer_init(struct tn_tracer *tracer, const struct tn_memory *memory,
                     unsigned worker_count) {
     tracer->memory = memory;
+    tn_mutex_init(&tracer->weak_owners.lock);
     tracer->discovered = tn_calloc(memory->probes, worker_count, sizeof *tracer->discovered);
     tracer->worker_count = tracer->discovered ? worker_count : 0;
     return tracer->discovered;
@@ -68,7 +69,8 @@ static void sweep_lists(void *context, unsigned job) {
             tn_ref survivor = tracer->survivor(tracer, weak->referent);
             if (survivor || sweep->weakness != TN_WEAKNESS_FINAL)
                 store(tracer->memory, &weak->referent, survivor);
-            if (!survivor && ((struct tn_reference *)weak)->queue)
+            /* tn_enqueue_waiting_finals() may have taken a final one's queue since. */
+            if (!survivor && (((struct tn_reference *)weak)->queue || weak->referent))
                 tn_weak_push(&discovered->to_enqueue, weak);
         }
     }
@@ -149,6 +151,7 @@ static void clear_dead_ephemerons(struct processing *p) {
 
 static void enqueue(const struct tn_memory *memory, struct tn_reference *reference) {
     struct tn_queue *queue = reference->queue;
+    if (!queue) return;
     store(memory, queue->tail ? &queue->tail->next : &queue->head, (tn_ref)reference);
     store(memory, &queue->tail, (tn_ref)reference);
     reference->queue = NULL;
@@ -156,22 +159,38 @@ static void enqueue(const struct tn_memory *memory, struct tn_reference *referen
     reference->keeper = NULL;
 }
 
+void tn_enqueue_waiting_finals(struct tn_root_set *roots, const struct tn_queue *queue) {
+    TN_CHECK_STOPPED(roots->world);
+    const struct tn_roster *blocks = &roots->handles[TN_HANDLES_FINALIZABLE].blocks;
+    for (size_t i = 0; i < blocks->count; i++) {
+        const struct tn_handle_block *block = TN_ROSTER_AT(struct tn_handle_block, blocks, i);
+        for (size_t j = 0; j < TN_HANDLES_PER_BLOCK; j++) {
+            struct tn_reference *reference = (struct tn_reference *)block->slots[j];
+            if (tn_in_heap(&roots->memory->model, (tn_ref)reference) && reference->queue == queue)
+                enqueue(roots->memory, reference);
+        }
+    }
+}
+
 bool tn_process_references(struct tn_tracer *tracer, const struct tn_reference_plan *plan,
                            struct tn_reference_record *record) {
     TN_CHECK_STOPPED(plan->roots->world);
     struct processing p = {tracer, plan, record, NULL, tn_world_now_ns(plan->roots->world)};
     *record = (struct tn_reference_record){.all.start_ns = p.clock_ns};
+    tn_rescan_touched_owners(tracer);
     /* What a finalizable object reaches may hold more references. */
     do {
         tn_resolve_ephemerons(tracer);
         end_step(&p, &record->by_strength[TN_WEAK]);
         process_kind(&p, TN_WEAKNESS_SOFT);
+        tn_clear_weak_owned(tracer);
         process_kind(&p, TN_WEAKNESS_WEAK);
     } while (process_kind(&p, TN_WEAKNESS_FINAL));
     clear_dead_ephemerons(&p);
     process_kind(&p, TN_WEAKNESS_PHANTOM);
 
     tn_roots_sweep(plan->roots, plan->swept_roots, tracer->survivor, tracer);
+    tn_finish_weak_owned(tracer);
     tn_keep_dead_destructibles(tracer, plan->roots, plan->swept_roots & TN_ROOTS_FRESH_HANDLES);
     end_step(&p, &record->weak_handles);
     record->all.end_ns = p.clock_ns; /* logs give the enqueuing apart */
@@ -191,4 +210,5 @@ void tn_abandon_references(struct tn_tracer *tracer) {
             while (tn_weak_pop(&tracer->discovered[i].lists[weakness])) continue;
         memset(tracer->discovered[i].counts, 0, sizeof tracer->discovered[i].counts);
     }
+    tn_forget_weak_owned(tracer);
 }

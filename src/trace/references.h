@@ -13,6 +13,7 @@
 #include "object/builtin.h"
 #include "roots/weak.h"
 #include "sched/workers.h"
+#include "trace/weak_owned.h"
 
 /* A list shorter than this is not worth waking a worker for. */
 #define TN_REFERENCES_PER_WORKER 2000
@@ -22,8 +23,9 @@ struct tn_discovered {
     _Alignas(TN_CACHE_LINE) struct tn_weak *lists[TN_WEAKNESS_NONE];
     size_t counts[TN_WEAKNESS_NONE];
     struct tn_weak *to_enqueue;
-    struct tn_weak *undecided;  /* ephemerons whose keys it has not found alive */
-    struct tn_weak *to_test[2]; /* in a round: those of the last, and those discovered since */
+    struct tn_weak *undecided;      /* ephemerons whose keys it has not found alive */
+    struct tn_weak *to_test[2];     /* in a round: those of the last, and those discovered since */
+    struct tn_stand_ins *stand_ins; /* see weak_owned.h */
 };
 
 /* Ephemerons whose keys are not known to be alive, besides those in the workers' lists. */
@@ -48,11 +50,17 @@ struct tn_tracer {
     bool (*trace_from)(struct tn_tracer *tracer, tn_job_fn *seed, void *context);
     /* May be NULL. Lets a pause in, if the tracer runs beside the program. */
     void (*yield)(struct tn_tracer *tracer);
+    /* A marker's: scans an owner's roots, as worker 0. */
+    void (*scan_owner)(struct tn_tracer *tracer, tn_ref owner);
+    /* An evacuator's: redirects an owner's slots, whose targets have all survived. */
+    void (*update_owner)(struct tn_tracer *tracer, tn_ref owner);
+    unsigned mortal_attributes; /* if not 0, an object without these survives */
 
     uint64_t clear_soft_before_ms; /* soft references used since are strong */
     struct tn_discovered *discovered;
     unsigned worker_count;
     struct tn_waiters waiters;
+    struct tn_weak_owners weak_owners;
 };
 
 bool tn_tracer_init(struct tn_tracer *tracer, const struct tn_memory *memory,
@@ -81,6 +89,9 @@ struct tn_reference_plan {
 /* At a safepoint, with nothing left to trace. Returns whether any reference was enqueued. */
 bool tn_process_references(struct tn_tracer *tracer, const struct tn_reference_plan *plan,
                            struct tn_reference_record *record);
+
+/* At a safepoint: enqueues the final references of `queue` that are not enqueued yet. */
+void tn_enqueue_waiting_finals(struct tn_root_set *roots, const struct tn_queue *queue);
 
 /* Empties the lists of a trace that will not be finished. */
 void tn_abandon_references(struct tn_tracer *tracer);

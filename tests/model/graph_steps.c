@@ -146,7 +146,9 @@ static bool worth_it(struct worker *w, struct ref ref) {
 void step_clone(struct worker *w) {
     struct ref source = pick(w);
     struct mirror *m = mirror_of(w, source.id);
-    if (!worth_it(w, source) || m->role != ORDINARY || m->shape->destructs_in) return;
+    if (!worth_it(w, source) || m->role != ORDINARY || m->shape->destructs_in ||
+        m->shape == &w->world->shapes[OWNER_SHAPE])
+        return;
     bool resizes = m->shape->element_size && one_in(&w->dice, 2);
     place(w, clone_object(w, source, resizes ? below(&w->dice, 2 * m->length + 2) : m->length));
 }

@@ -95,7 +95,27 @@ struct holder {
     tn_value value;
 };
 
-enum { HOLDER_SHAPE, TABLE_SHAPE, WORDS_SHAPE, LINK_SHAPE }; /* the others have no special use */
+/* Its type lists no field: a callback presents them. */
+struct owner {
+    tn_header header;
+    uint64_t id;
+    void *pointer;
+    tn_value value;
+    uint64_t payload;
+    uint8_t tag;
+};
+
+/* A holder's `thing` that does the work of a weak reference, a weak handle or an ephemeron. */
+struct weak_owner {
+    tn_header header;
+    int role;
+    tn_kind value_kind;
+    void *target;
+    uint64_t value;
+};
+
+/* The others have no special use. */
+enum { HOLDER_SHAPE, TABLE_SHAPE, WORDS_SHAPE, LINK_SHAPE, OWNER_SHAPE };
 
 /* ---- The mirror ---- */
 
@@ -138,6 +158,7 @@ struct mirror {
     enum role role;
     uint64_t target; /* the referent or key; zero once seen to be cleared */
     bool queued, delivered, cancelled;
+    bool is_owned;      /* the thing is a weak_owner */
     tn_kind value_kind; /* of an ephemeron */
     struct edge value;
     bool has_tagged_key;
@@ -188,7 +209,7 @@ struct world {
     const struct plan *plan;
     tn_heap *heap;
     struct shape shapes[SHAPE_COUNT];
-    const tn_type *garbage_type;
+    const tn_type *garbage_type, *weak_owner_type;
     tn_handle *table, *queue; /* the graph hangs from the table, an array that all threads share */
     uint64_t table_id;
     pthread_mutex_t locks[LOCK_COUNT], slow_lock;
@@ -289,6 +310,7 @@ struct ref read_ephemeron_value(struct worker *w, struct ref holder);
 void disarm_reference(struct worker *w, struct mirror *m);
 void let_go(struct worker *w, struct ref holder);
 size_t drain_queue(struct worker *w, bool revive);
+tn_roots_fn visit_weak_owner;
 step_fn step_weak_new, step_weak_change, step_watch, step_drain;
 
 /* runtime_steps.c */

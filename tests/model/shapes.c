@@ -52,9 +52,17 @@ static struct shape array_of(tn_kind kind) {
                           .element_fields = {{"element", 0, kind}}};
 }
 
+static void visit_owner(void *object, tn_visitor *visitor) {
+    struct owner *owner = object;
+    tn_visit(visitor, TN_POINTER, &owner->pointer, 1);
+    tn_visit(visitor, TN_VALUE, &owner->value, 1);
+    tn_visit_unions(visitor, TAG_AFTER, &owner->payload, 1, 0);
+}
+
 const tn_type *define_shape(struct worker *w, const struct shape *shape, tn_loader *loader) {
     tn_field fields[MAX_FIELDS];
-    size_t count = shape->field_count;
+    bool owns = shape == &w->world->shapes[OWNER_SHAPE];
+    size_t count = owns ? 0 : shape->field_count;
     memcpy(fields, shape->fields, count * sizeof *fields);
     if (shape == &w->world->shapes[HOLDER_SHAPE])
         fields[count++] = (tn_field)TN_REF(struct holder, thing);
@@ -76,6 +84,7 @@ const tn_type *define_shape(struct worker *w, const struct shape *shape, tn_load
                             .destructor = shape->destructs_in && !loader ? destroy_object : NULL,
                         });
     EXPECT(type, "%s was refused: %s", shape->name, tn_last_error(w->t)->message);
+    EXPECT(!owns || tn_type_set_roots(w->t, type, visit_owner), "a callback was refused");
     return type;
 }
 
@@ -95,7 +104,15 @@ void define_shapes(struct worker *w) {
         .field_count = 2,
         .fields = {{"left", 16, TN_POINTER}, {"right", 24, TN_POINTER}},
     };
-    size_t n = LINK_SHAPE + 1;
+    shapes[OWNER_SHAPE] = (struct shape){
+        .size = sizeof(struct owner),
+        .id_offset = offsetof(struct owner, id),
+        .field_count = 3,
+        .fields = {TN_REF(struct owner, pointer), TN_VAL(struct owner, value),
+                   TN_FIELD(struct owner, payload, TAG_AFTER)},
+        .destructs_in = w->world->plan->fixes ? w->world : NULL,
+    };
+    size_t n = OWNER_SHAPE + 1;
     shapes[n++] = array_of(TN_INT8);
     shapes[n++] = array_of(TN_VALUE);
     shapes[n++] = array_of(w->world->plan->compressed ? TN_COMPRESSED : TN_INT32);
@@ -111,5 +128,9 @@ void define_shapes(struct worker *w) {
         shapes[i].type = define_shape(w, &shapes[i], NULL);
     }
     w->world->garbage_type = tn_define_array(w->t, "garbage", TN_INT8);
-    EXPECT(w->world->garbage_type, "%s", tn_last_error(w->t)->message);
+    w->world->weak_owner_type =
+        tn_define_record(w->t, "weak owner", sizeof(struct weak_owner), NULL, 0);
+    EXPECT(w->world->garbage_type &&
+               tn_type_set_roots(w->t, w->world->weak_owner_type, visit_weak_owner),
+           "%s", tn_last_error(w->t)->message);
 }

@@ -155,12 +155,24 @@ static bool store_detailed(tn_thread *t, struct slot s, struct content content) 
     return is_union(s.kind) || s.kind == INTERIOR;
 }
 
+static bool is_owned(struct worker *w, struct slot slot) {
+    return mirror_of(w, slot.in.id)->shape == &w->world->shapes[OWNER_SHAPE];
+}
+
+static void store_owned(tn_thread *t, struct slot slot, struct content content) {
+    tn_touch(t, slot.in.object);
+    *(uint64_t *)slot.at = content.word;
+    if (is_union(slot.kind)) *tn_union_tag(slot.at, slot.kind) = content.edge.tag;
+}
+
 void write_slot(struct worker *w, struct slot slot, struct ref target) {
     if (mirror_of(w, slot.in.id)->cloners) return;
     read_slot(w, slot);
     struct content content = content_for(w, slot.kind, target);
     if (!holds_references(slot.kind))
         put_word(w, slot.at, slot.kind, content.word);
+    else if (is_owned(w, slot))
+        store_owned(w->t, slot, content);
     else if (!store_detailed(w->t, slot, content))
         store_somehow(w, slot, content.word);
     *slot.edge = content.edge;
@@ -168,6 +180,10 @@ void write_slot(struct worker *w, struct slot slot, struct ref target) {
 
 /* For a slot that has not been written yet. */
 void init_slot(struct worker *w, struct slot slot, struct ref target) {
+    if (is_owned(w, slot)) {
+        write_slot(w, slot, target);
+        return;
+    }
     read_slot(w, slot);
     struct content content = content_for(w, slot.kind, target);
     void *object = slot.in.object, *pointer = (void *)content.word;

@@ -14,16 +14,56 @@ static void note_cleared(struct worker *w, struct mirror *m) {
     m->value = (struct edge){0};
 }
 
+void visit_weak_owner(void *object, tn_visitor *visitor) {
+    struct weak_owner *owner = object;
+    if (owner->role == EPHEMERON)
+        tn_visit_ephemeron(visitor, TN_POINTER, &owner->target, owner->value_kind, &owner->value);
+    else
+        tn_visit_weak(visitor, owner->role == WEAK ? TN_WEAK : TN_PHANTOM, TN_POINTER,
+                      &owner->target, 1);
+}
+
+static void *read_owned_target(struct worker *w, struct weak_owner *owner) {
+    tn_barrier_read(w->t, &owner->target, TN_POINTER);
+    if (one_in(&w->dice, 4)) tn_touch(w->t, owner);
+    return owner->target;
+}
+
+static uint64_t read_owned_value(struct worker *w, struct weak_owner *owner) {
+    tn_barrier_read(w->t, &owner->value, owner->value_kind);
+    return owner->value;
+}
+
+/* May collect. */
+static struct weak_owner *new_weak_owner(struct worker *w, const struct mirror *m, void *target,
+                                         uint64_t word) {
+    TN_FRAME(w->t, f, void *target;);
+    uint64_t *value = tn_frame_push(w->t, m->value_kind, sizeof *value);
+    f->target = target;
+    *value = word;
+    struct weak_owner *owner = tn_alloc(w->t, w->world->weak_owner_type);
+    if (owner) {
+        tn_touch(w->t, owner);
+        owner->role = (int)m->role;
+        owner->value_kind = m->value_kind;
+        owner->target = f->target;
+        owner->value = *value;
+    }
+    tn_frame_pop(w->t, m->value_kind, value);
+    return owner;
+}
+
 struct ref read_target(struct worker *w, struct ref holder) {
     struct mirror *m = mirror_of(w, holder.id);
-    void *object = m->role == WEAK_HANDLE ? tn_weak_handle_get(w->t, m->weak_handle)
-                   : m->role == EPHEMERON ? tn_ephemeron_key(w->t, thing_of(holder))
-                                          : tn_reference_get(w->t, thing_of(holder));
+    void *object = m->is_owned              ? read_owned_target(w, thing_of(holder))
+                   : m->role == WEAK_HANDLE ? tn_weak_handle_get(w->t, m->weak_handle)
+                   : m->role == EPHEMERON   ? tn_ephemeron_key(w->t, thing_of(holder))
+                                            : tn_reference_get(w->t, thing_of(holder));
     if (m->has_tagged_key)
         EXPECT(tn_ephemeron_key_value(w->t, thing_of(holder)) ==
                    (object ? (uintptr_t)object | m->key_bits : 0),
                "an ephemeron's key has lost its tag");
-    if (m->role <= PHANTOM)
+    if (m->role <= PHANTOM && !m->is_owned)
         EXPECT(tn_reference_attachment(w->t, thing_of(holder)) == holder.object,
                "a reference has lost its attachment");
     if (object) {
@@ -38,8 +78,10 @@ struct ref read_target(struct worker *w, struct ref holder) {
 /* Reads the key only if the value is gone, as that read would keep the key alive for a marker. */
 struct ref read_ephemeron_value(struct worker *w, struct ref holder) {
     struct mirror *m = mirror_of(w, holder.id);
-    uint64_t word = m->value_kind == TN_VALUE ? tn_ephemeron_get_value(w->t, thing_of(holder))
-                                              : (uintptr_t)tn_ephemeron_get(w->t, thing_of(holder));
+    uint64_t word = m->is_owned ? read_owned_value(w, thing_of(holder))
+                    : m->value_kind == TN_VALUE
+                        ? tn_ephemeron_get_value(w->t, thing_of(holder))
+                        : (uintptr_t)tn_ephemeron_get(w->t, thing_of(holder));
     if (!word && (m->value.id || m->value.bits)) read_target(w, holder);
     return check_word(w, m->value_kind, word, m->value);
 }
@@ -47,10 +89,15 @@ struct ref read_ephemeron_value(struct worker *w, struct ref holder) {
 static void set_ephemeron(struct worker *w, struct ref holder, struct ref value) {
     struct mirror *m = mirror_of(w, holder.id);
     struct content content = content_for(w, m->value_kind, value);
-    if (m->value_kind == TN_VALUE)
+    if (m->is_owned) {
+        struct weak_owner *owner = thing_of(holder);
+        tn_touch(w->t, owner);
+        if (owner->target) owner->value = content.word;
+    } else if (m->value_kind == TN_VALUE) {
         tn_ephemeron_set_value(w->t, thing_of(holder), content.word);
-    else
+    } else {
         tn_ephemeron_set(w->t, thing_of(holder), (void *)content.word);
+    }
     if (m->target) m->value = content.edge;
 }
 
@@ -64,7 +111,12 @@ void let_go(struct worker *w, struct ref holder) {
     struct mirror *m = mirror_of(w, holder.id);
     if (m->role == EPHEMERON) set_ephemeron(w, holder, (struct ref){0});
     if (m->role > PHANTOM) return;
-    tn_reference_clear(w->t, thing_of(holder));
+    if (m->is_owned) {
+        tn_touch(w->t, thing_of(holder));
+        ((struct weak_owner *)thing_of(holder))->target = NULL;
+    } else {
+        tn_reference_clear(w->t, thing_of(holder));
+    }
     stop_pending(w, m);
     m->target = 0;
     m->cancelled = true;
@@ -73,6 +125,7 @@ void let_go(struct worker *w, struct ref holder) {
 static void *new_thing(struct worker *w, struct ref holder, struct ref target) {
     struct mirror *m = mirror_of(w, holder.id);
     if (m->role != EPHEMERON) {
+        if (m->is_owned) return new_weak_owner(w, m, target.object, 0);
         m->queued = m->role >= FINAL || one_in(&w->dice, 2);
         tn_queue *queue = m->queued ? tn_handle_get(w->t, w->world->queue) : NULL;
         return tn_reference_new(w->t, (tn_strength)m->role, target.object, queue, holder.object);
@@ -80,6 +133,7 @@ static void *new_thing(struct worker *w, struct ref holder, struct ref target) {
     m->value_kind = ONE_OF(&w->dice, TN_POINTER, TN_VALUE);
     struct content value = content_for(w, m->value_kind, one_in(&w->dice, 8) ? target : pick(w));
     m->value = value.edge;
+    if (m->is_owned) return new_weak_owner(w, m, target.object, value.word);
     struct content key = content_for(w, TN_VALUE, target);
     m->has_tagged_key = m->value_kind == TN_VALUE && key.edge.id && one_in(&w->dice, 2);
     m->key_bits = key.edge.bits;
@@ -100,7 +154,9 @@ static struct ref new_holder(struct worker *w, struct ref target) {
     m->role = ONE_OF(&w->dice, SOFT, WEAK, WEAK, FINAL, PHANTOM, EPHEMERON, EPHEMERON, WEAK_HANDLE);
     if (m->role == FINAL && !w->world->plan->finalizers) m->role = WEAK;
     m->target = target.id;
-    if (m->role != WEAK_HANDLE) {
+    m->is_owned = (m->role == WEAK || m->role > PHANTOM) && one_in(&w->dice, 2);
+    bool has_handle = m->role == WEAK_HANDLE && !m->is_owned;
+    if (!has_handle) {
         void *thing = new_thing(w, f->holder, f->target);
         if (!thing) {
             check_allocation_failure(w, 0);
@@ -108,7 +164,7 @@ static struct ref new_holder(struct worker *w, struct ref target) {
         }
         TN_INIT(w->t, (struct holder *)f->holder.object, thing, thing);
     }
-    if (m->role == WEAK_HANDLE || m->role == FINAL) {
+    if (has_handle || m->role == FINAL) {
         m->weak_handle =
             tn_weak_handle_new(w->t, (m->role == FINAL ? f->holder : f->target).object);
         EXPECT(m->weak_handle, "a weak handle was refused");
