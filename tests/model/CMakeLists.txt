@@ -1,5 +1,5 @@
-add_executable(model_test audit.c cells.c graph_steps.c main.c mirror.c plan.c room.c run.c
-               runtime_steps.c shapes.c slots.c weak_steps.c)
+add_executable(model_test audit.c cells.c graph_steps.c main.c mirror.c owned.c plan.c room.c run.c
+               runtime_steps.c shapes.c slots.c weak_steps.c ../support/context.c)
 target_link_libraries(model_test PRIVATE tenure_static)
 # The model reads and writes objects as words, whatever their shape.
 target_compile_options(model_test PRIVATE -fno-strict-aliasing)

@@ -146,7 +146,7 @@ static bool worth_it(struct worker *w, struct ref ref) {
 void step_clone(struct worker *w) {
     struct ref source = pick(w);
     struct mirror *m = mirror_of(w, source.id);
-    if (!worth_it(w, source) || m->role != ORDINARY || m->shape->destructs_in ||
+    if (!worth_it(w, source) || m->role != ORDINARY || m->shape->destructs_in || m->owned_count ||
         m->shape == &w->world->shapes[OWNER_SHAPE])
         return;
     bool resizes = m->shape->element_size && one_in(&w->dice, 2);
@@ -158,11 +158,13 @@ void step_link(struct worker *w) {
     replace(w, pick_slot(w), target);
 }
 
-void step_swap(struct worker *w) {
-    struct slot a = pick_slot(w), b = pick_slot(w);
-    if (!holds_references(a.kind) || !holds_references(b.kind)) return;
-    replace(w, a, replace(w, b, replace(w, a, (struct ref){0})));
+void exchange_with_graph(struct worker *w, struct slot slot) {
+    struct slot other = pick_slot(w);
+    if (!holds_references(slot.kind) || !holds_references(other.kind)) return;
+    replace(w, slot, replace(w, other, replace(w, slot, (struct ref){0})));
 }
+
+void step_swap(struct worker *w) { exchange_with_graph(w, pick_slot(w)); }
 
 /* Exchanges a root with a slot. Roots have no barrier, so only the slot's can tell the marker. */
 void step_take(struct worker *w) {

@@ -77,6 +77,7 @@ static struct ref adopt(struct worker *w, void *object, uint64_t id, const struc
     }
     if (shape->destructs_in && type == shape->type) RELAXED_ADD(w->world->undestroyed, 1);
     RELAXED_SET(m->id, id);
+    if (shape->is_bag) open_bag(w, (struct ref){object, id});
     EXPECT(tn_size_of(w->t, object) == bytes_of(shape, length), "a new %s has %zu bytes",
            shape->name, tn_size_of(w->t, object));
     return (struct ref){object, id};
@@ -137,6 +138,7 @@ void destroy_object(tn_thread *t, void *object) {
     struct mirror *m = &world->mirrors[*id % MIRROR_COUNT];
     if (RELAXED_GET(m->id) == *id) RELAXED_SET(m->dead_id, *id);
     *id = 0;
+    if (shape->is_bag) destroy_bag(object);
     RELAXED_ADD(world->undestroyed, -1);
 }
 
@@ -176,6 +178,7 @@ void check_header(struct worker *w, struct ref ref) {
 
 void release_mirror(struct worker *w, struct mirror *m) {
     disarm_reference(w, m);
+    release_owned(w, m);
     if (m->weak_handle) tn_weak_handle_free(w->t, m->weak_handle);
     free(m->edges);
     memset(m, 0, sizeof *m);

@@ -20,7 +20,7 @@ enum {
     USUAL_THREADS = 4,
     MAX_THREADS = 64,
     CELL_COUNT = 12,
-    SHAPE_COUNT = 24,
+    SHAPE_COUNT = 26,
     MAX_FIELDS = 200,
     MAX_ELEMENT_FIELDS = 4,
     MIRROR_COUNT = 1 << 17,
@@ -81,6 +81,7 @@ struct shape {
     size_t size, element_size;
     size_t id_offset; /* 0: the object has no room for its id, and is known by its hash */
     size_t alignment, length_offset, length_size;
+    bool is_bag;                /* it is a struct bag */
     struct world *destructs_in; /* NULL if `type` has no destructor */
     size_t field_count, element_field_count;
     tn_field fields[MAX_FIELDS], element_fields[MAX_ELEMENT_FIELDS];
@@ -93,6 +94,14 @@ struct holder {
     void *thing;
     void *next;
     tn_value value;
+};
+
+/* Has more slots in malloc memory. */
+struct bag {
+    tn_header header;
+    uint64_t id;
+    void *next;
+    void *storage;
 };
 
 /* Its type lists no field: a callback presents them. */
@@ -138,7 +147,17 @@ struct content {
     struct edge edge;
 };
 
-enum role { SOFT = TN_SOFT, WEAK, FINAL, PHANTOM, EPHEMERON, WEAK_HANDLE, LOADER_OWNER, ORDINARY };
+enum role {
+    SOFT = TN_SOFT,
+    WEAK,
+    FINAL,
+    PHANTOM,
+    EPHEMERON,
+    WEAK_HANDLE,
+    LOADER_OWNER,
+    FIBER,
+    ORDINARY
+};
 
 struct mirror {
     _Atomic uint64_t id;      /* zero while unused */
@@ -168,6 +187,12 @@ struct mirror {
     tn_loader *loader;
     const tn_type *loader_type;
     uint64_t *metadata;
+
+    size_t owned_count; /* the last of its slots: see owned.c */
+    struct storage *storage;
+    struct fiber *fiber;
+    unsigned openers;
+    struct worker *only_writer; /* the thread that is running the fiber */
 };
 
 /* ---- Cells: a thread's roots, of every kind (cells.c) ---- */
@@ -197,7 +222,8 @@ struct worker {
     tn_thread *t;
     struct dice dice;
     pthread_t thread;
-    unsigned depth; /* of steps within steps */
+    unsigned depth;       /* of steps within steps */
+    unsigned fiber_depth; /* of fibers that have resumed others */
     uint64_t *frames[2], *stack;
     struct cell cells[CELL_COUNT];
     uint64_t steps, steps_while_marking;
@@ -225,11 +251,12 @@ struct world {
     size_t heap_bytes, kept_bytes, limit_bytes; /* an audit cuts the graph down to `kept_bytes` */
     step_fn *scramble; /* after an audit, all threads may ask for all the room that there is */
     size_t most_pins;
+    struct storage *retired;
 
     /* Counters and hints, read and written relaxed: the barrier orders what matters. */
     atomic_size_t taken, charged_bytes, loaders, failed_pauses, pauses_this_round;
     atomic_size_t external_bytes, metadata_bytes; /* like `charged_bytes`, no less than is live */
-    atomic_size_t undestroyed;
+    atomic_size_t undestroyed, fibers;
     atomic_bool round_over, marking;
 };
 
@@ -266,7 +293,7 @@ void release_mirror(struct worker *w, struct mirror *m);
 /* slots.c. The caller holds the object's lock, or is alone with it. */
 struct slot {
     struct ref in;
-    void *at;
+    void *at; /* NULL if it is owned, as it may move until the lock is taken */
     tn_kind kind;
     struct edge *edge;
 };
@@ -301,6 +328,7 @@ step_fn step_rebind, step_reattach;
 struct ref pick(struct worker *w);
 void place(struct worker *w, struct ref ref);
 struct ref new_small_object(struct worker *w);
+void exchange_with_graph(struct worker *w, struct slot slot);
 step_fn step_allocate, step_allocate_big, step_build, step_clone, step_link, step_swap, step_take,
     step_wander, step_copy, step_fill, step_header, step_inspect, step_fix;
 
@@ -312,6 +340,17 @@ void let_go(struct worker *w, struct ref holder);
 size_t drain_queue(struct worker *w, bool revive);
 tn_roots_fn visit_weak_owner;
 step_fn step_weak_new, step_weak_change, step_watch, step_drain;
+
+/* owned.c */
+tn_roots_fn visit_bag;
+void open_bag(struct worker *w, struct ref ref);
+void destroy_bag(void *table);
+tn_kind owned_kind(const struct mirror *m, size_t index);
+void *owned_place(struct worker *w, struct slot slot);
+void write_owned(struct worker *w, struct slot slot, struct content content);
+void release_owned(struct worker *w, struct mirror *m);
+void free_retired_storage(struct world *world);
+step_fn step_open, step_fiber, step_resume;
 
 /* runtime_steps.c */
 struct ref read_owner(struct worker *w, struct ref instance);

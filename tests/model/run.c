@@ -21,7 +21,8 @@ static const struct {
     {step_drain, 3, true},      {step_loader, 3, false},  {step_instance, 8, false},
     {step_external, 2, false},  {step_collect, 1, false}, {step_start_cycle, 1, false},
     {step_block, 4, false},     {step_poll, 10, true},    {step_nest, 2, false},
-    {step_walk, 1, false},      {step_fix, 6, true},
+    {step_walk, 1, false},      {step_fix, 6, true},      {step_open, 3, false},
+    {step_fiber, 6, false},     {step_resume, 20, true},
 };
 
 void model_fail(const char *file, int line, const char *format, ...) {
@@ -206,6 +207,7 @@ void run_plan(const struct plan *plan, struct tally *tally) {
     tn_heap_destroy(world->heap);
     EXPECT(!RELAXED_GET(world->undestroyed), "%zu objects were never destroyed",
            RELAXED_GET(world->undestroyed));
+    free_retired_storage(world);
     free(world->unused);
     free(world->mirrors);
     free(world);

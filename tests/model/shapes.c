@@ -84,7 +84,8 @@ const tn_type *define_shape(struct worker *w, const struct shape *shape, tn_load
                             .destructor = shape->destructs_in && !loader ? destroy_object : NULL,
                         });
     EXPECT(type, "%s was refused: %s", shape->name, tn_last_error(w->t)->message);
-    EXPECT(!owns || tn_type_set_roots(w->t, type, visit_owner), "a callback was refused");
+    tn_roots_fn *visit = owns ? visit_owner : shape->is_bag ? visit_bag : NULL;
+    EXPECT(!visit || tn_type_set_roots(w->t, type, visit), "a callback was refused");
     return type;
 }
 
@@ -118,6 +119,13 @@ void define_shapes(struct worker *w) {
     shapes[n++] = array_of(w->world->plan->compressed ? TN_COMPRESSED : TN_INT32);
     shapes[n++] = (struct shape){.size = 8};
     shapes[n++] = (struct shape){.size = 16, .field_count = 1, .fields = {{"only", 8, TN_POINTER}}};
+    for (int i = 0; i < 2; i++)
+        shapes[n++] = (struct shape){.size = sizeof(struct bag),
+                                     .id_offset = offsetof(struct bag, id),
+                                     .is_bag = true,
+                                     .destructs_in = i && w->world->plan->fixes ? w->world : NULL,
+                                     .field_count = 1,
+                                     .fields = {TN_REF(struct bag, next)}};
     draw_shape(w, &shapes[n++], 40 + below(&w->dice, MAX_FIELDS - 40), false);
     for (; n < SHAPE_COUNT; n++) {
         bool has_tail = n % 3 == 0;

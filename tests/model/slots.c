@@ -15,6 +15,9 @@ struct slot slot_at(struct worker *w, struct ref ref, size_t index) {
     const struct shape *shape = m->shape;
     char *base = ref.object;
     const tn_field *field;
+    size_t first_owned = m->slot_count - m->owned_count;
+    if (index >= first_owned)
+        return (struct slot){ref, NULL, owned_kind(m, index - first_owned), &m->edges[index]};
     if (index < shape->field_count) {
         field = &shape->fields[index];
     } else {
@@ -97,6 +100,7 @@ void put_word(struct worker *w, void *at, tn_kind kind, uint64_t word) {
 }
 
 struct ref read_slot(struct worker *w, struct slot slot) {
+    if (!slot.at) slot.at = owned_place(w, slot);
     EXPECT(!is_union(slot.kind) || *tn_union_tag(slot.at, slot.kind) == slot.edge->tag,
            "a union has another tag");
     return check_word(w, slot.kind, get_word(w, slot.at, slot.kind), *slot.edge);
@@ -166,10 +170,13 @@ static void store_owned(tn_thread *t, struct slot slot, struct content content) 
 }
 
 void write_slot(struct worker *w, struct slot slot, struct ref target) {
-    if (mirror_of(w, slot.in.id)->cloners) return;
+    const struct mirror *m = mirror_of(w, slot.in.id);
+    if (m->cloners || (m->only_writer && m->only_writer != w)) return;
     read_slot(w, slot);
     struct content content = content_for(w, slot.kind, target);
-    if (!holds_references(slot.kind))
+    if (!slot.at)
+        write_owned(w, slot, content);
+    else if (!holds_references(slot.kind))
         put_word(w, slot.at, slot.kind, content.word);
     else if (is_owned(w, slot))
         store_owned(w->t, slot, content);
@@ -180,7 +187,7 @@ void write_slot(struct worker *w, struct slot slot, struct ref target) {
 
 /* For a slot that has not been written yet. */
 void init_slot(struct worker *w, struct slot slot, struct ref target) {
-    if (is_owned(w, slot)) {
+    if (!slot.at || is_owned(w, slot)) {
         write_slot(w, slot, target);
         return;
     }
