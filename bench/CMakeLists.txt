@@ -19,6 +19,10 @@ tenure_count_locks(pauses)
 add_executable(floors floors.c)
 tenure_count_locks(floors)
 
+add_executable(fibers fibers.c ${PROJECT_SOURCE_DIR}/tests/support/context.c)
+target_include_directories(fibers PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)
+target_link_libraries(fibers PRIVATE tenure_internals)
+
 add_executable(startup startup.c)
 target_link_libraries(startup PRIVATE tenure_static)
 

@@ -2,6 +2,7 @@
 #include <tenure.h>
 
 #include "heap/heap.h"
+#include "roots/owned.h"
 
 #define LARGEST_FRAME_BYTES (1024 * TN_GB)
 
@@ -79,9 +80,12 @@ static void change_stack(struct tn_mutator *m, struct tn_fiber_state *to) {
         from->runner = NULL;
     else
         m->roots->blocking_outside_fibers = m->blocking.outer;
-    if (!to) return;
-    to->runner = m;
-    to->held_count = 0;
+    if (to) {
+        to->runner = m;
+        to->held_count = 0;
+    } else if (m->stack_view == &m->roots->own_stack) {
+        m->stack_view = m->stack_view->outer;
+    }
 }
 
 void tn_fiber_abandon(struct tn_mutator *m) {
@@ -100,6 +104,7 @@ static bool may_switch(struct tn_mutator *m, const tn_fiber *to, bool ends) {
         return tn_misuse(m, "switching to a stack that is running");
     if (roots->fiber && m->blocking.outer != roots->blocking_outside_fibers)
         return tn_misuse(m, "switching from a fiber that is inside a blocking region");
+    if (m->has_stopped_world) return tn_misuse(m, "switching fibers during a heap walk");
     if (ends && (!roots->fiber || m->fast.frame_top[0] != m->current_frames->bottom[0] ||
                  m->fast.frame_top[1] != m->current_frames->bottom[1]))
         return tn_misuse(m,
@@ -114,28 +119,37 @@ struct fiber_switch {
     void *argument;
 };
 
-static void change_and_swap(void *argument) {
-    const struct fiber_switch *s = argument;
+static void change_and_swap(const struct fiber_switch *s) {
     change_stack(s->mutator, s->to);
     s->swap(s->argument);
 }
 
+/* The thread's own stack is parked as in a blocking call, with a view on the thread's list. Both
+ * kinds of stack park in one place, so that the processor predicts the returns after a switch. */
 static void park_locals_and_swap(void *argument, const void *frame) {
     const struct fiber_switch *s = argument;
-    s->mutator->roots->fiber->locals = tn_current_locals(s->mutator, frame);
-    change_and_swap(argument);
+    struct tn_mutator *m = s->mutator;
+    struct tn_thread_roots *roots = m->roots;
+    if (roots->fiber) {
+        roots->fiber->locals = tn_current_locals(m, frame);
+    } else {
+        roots->own_stack.locals = tn_current_locals(m, frame);
+        roots->own_stack.outer = m->stack_view;
+        m->stack_view = &roots->own_stack;
+    }
+    change_and_swap(s);
 }
 
+/* tn_handle_set(), without the checks that may_switch() has made. Acquire: Note [owner lock]. */
 static bool open_fiber(struct tn_mutator *m, tn_fiber *fiber) {
     tn_handle **open = &m->roots->open_fiber;
-    if (*open)
-        tn_handle_set(&m->fast, *open, fiber);
-    else
-        *open = tn_open(&m->fast, fiber);
-    return *open;
+    if (!*open) return (*open = tn_open(&m->fast, fiber));
+    if (fiber && tn_owner_state_in(tn_load_acquire(&fiber->header.opaque)) != TN_OWNER_TOUCHED)
+        tn_owner_touch(m->roots->set, (uint8_t *)m->fast.cards, (tn_ref)fiber);
+    tn_handles_write((uint64_t *)*open, (tn_ref)fiber);
+    return true;
 }
 
-/* The thread's own stack is parked as in a blocking call: its view stays on the thread's list. */
 tn_thread *tn_fiber_switch(tn_thread *t, tn_fiber *to, void (*swap)(void *), void *argument) {
     struct tn_mutator *m = tn_mutator_of(t);
     if (!may_switch(m, to, !swap) || !open_fiber(m, to)) return NULL;
@@ -146,12 +160,10 @@ tn_thread *tn_fiber_switch(tn_thread *t, tn_fiber *to, void (*swap)(void *), voi
         tn_fibers_remove(m->roots->set, from);
         return t;
     }
-    if (!m->world->conservative)
-        change_and_swap(&s);
-    else if (from)
+    if (m->world->conservative)
         tn_with_registers_spilled(park_locals_and_swap, &s);
     else
-        tn_with_stack_view(m, change_and_swap, &s);
+        change_and_swap(&s);
     if (from ? !from->runner : m->roots->fiber != NULL)
         tn_fatal("a parked stack is running: every switch must go through tn_fiber_switch(), and "
                  "its `swap` must switch");

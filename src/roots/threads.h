@@ -23,8 +23,9 @@ struct tn_thread_roots {
     tn_ref unfinished; /* a large object that it is allocating, perhaps still a filler; or 0 */
     struct tn_handle_block *handle_blocks[TN_HANDLE_KINDS]; /* its own: see handles.h */
 
-    struct tn_fiber_state *fiber; /* that it is running, or NULL */
-    struct tn_handle *open_fiber; /* that one's object; NULL until it first switches */
+    struct tn_fiber_state *fiber;   /* that it is running, or NULL */
+    struct tn_handle *open_fiber;   /* that one's object; NULL until it first switches */
+    struct tn_stack_view own_stack; /* with conservative stacks, while it runs a fiber */
     const struct tn_blocking *blocking_outside_fibers; /* suspended when it left its own stack */
 };
 

@@ -265,11 +265,18 @@ static void a_conservative_fiber_survives_pauses_without_memory(struct fixture *
     end_task(t, &task);
 }
 
+static bool switch_in_walk(void *t, void *object) {
+    (void)object;
+    REQUIRE(!tn_fiber_switch(t, NULL, swap_contexts, NULL));
+    return false;
+}
+
 static void misuse_and_end(void *argument) {
     struct task *task = argument;
     tn_thread *t = task->t;
     REQUIRE(!tn_fiber_switch(t, tn_fiber_current(t), swap_contexts, NULL));
     REQUIRE(!tn_fiber_end(t, tn_fiber_current(t)));
+    tn_heap_walk(t, switch_in_walk, t);
     {
         TN_FRAME(t, r, node *list;);
         REQUIRE(!tn_fiber_switch(t, NULL, NULL, NULL));
