@@ -37,6 +37,7 @@
     X(APPLY)     /* tail call of x with the list y; register d as in TAIL_CALL */              \
     X(RETURN)    /* y; register d as in TAIL_CALL */                                           \
     X(ESCAPE)    /* returns y from frame x, which has two arguments */                         \
+    X(SWITCH)    /* goes on with the stack of coroutine x, whose own SWITCH gives y */         \
     X(CONS) X(SET_CAR) X(SET_CDR) X(VECTOR_REF) X(VECTOR_SET) X(FIELD) X(SET_FIELD)            \
     X(ADD) X(SUBTRACT) X(MULTIPLY) X(QUOTIENT) X(REMAINDER) X(IF_EQ) X(IF_EQV) X(IF_INSTANCE)  \
     X(IF_EQUAL) X(IF_LESS) X(IF_GREATER) X(IF_AT_MOST) X(IF_AT_LEAST)

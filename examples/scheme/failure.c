@@ -36,7 +36,9 @@ static value call_failure_handler(scheme *s) {
 /* Drops the whole computation. If even that frees nothing, the session is over. */
 static value restart(scheme *s) {
     s->is_exhausted = false;
-    s->sp = s->stack;
+    switch_stacks(s, FALSE);
+    s->sp = s->main.bottom;
+    execute(s, prelude_global(s, "%end-running-generators!"), 0);
     fflush(stdout);
     fprintf(stderr, "error: %s\n", s->message);
     if (!tn_alloc_array(s->thread, s->types[BYTEVECTOR], 4096)) quit(s, 1);

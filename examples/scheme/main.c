@@ -10,9 +10,9 @@ extern char prelude[];
 
 static void define_primitives(scheme *s) {
     static const struct primitive *const tables[] = {
-        compare_primitives,  list_primitives,   number_primitives,
-        numeral_primitives,  object_primitives, port_primitives,
-        sequence_primitives, system_primitives, text_primitives};
+        compare_primitives, list_primitives, number_primitives,   numeral_primitives,
+        object_primitives,  port_primitives, sequence_primitives, stack_primitives,
+        system_primitives,  text_primitives};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         for (const struct primitive *p = tables[i]; p->name; p++) {
             s->pool[global_of(s, intern(s, p->name), PRELUDE)] = IMMEDIATE(PRIMITIVE, p);

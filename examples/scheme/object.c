@@ -28,9 +28,8 @@ DEFINE(string_hash) {
 /* (%weaken entry) holds the pair `entry` only for as long as its car is alive by other means. */
 DEFINE(weaken) {
     value key = car(args[0]);
-    if (!is_object(key) || is_flonum(key)) return args[0]; /* numbers and the like never die */
-    void *ephemeron = tn_ephemeron_new_value(s->thread, object_of(key), args[0]);
-    return (value)allocated(s, ephemeron) + TAG_OTHER;
+    if (is_flonum(key)) return args[0]; /* a number never dies, though its box may */
+    return (value)allocated(s, tn_ephemeron_new_tagged(s->thread, key, args[0])) + TAG_OTHER;
 }
 
 DEFINE(ephemeron_entry) {

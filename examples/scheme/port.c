@@ -1,4 +1,4 @@
-/* Ports on files and strings. A file that the program forgets is closed by finalization. */
+/* Ports on files and strings. A file that the program forgets is closed by its destructor. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -11,6 +11,7 @@
 static value make_port(scheme *s, value text, bool is_output) {
     TN_VALUE_FRAME(s->thread, f, value text;);
     f->text = text;
+    tn_run_destructors(s->thread);
     struct port *port = new_object(s, PORT);
     TN_INIT_VALUE(s->thread, port, text, f->text);
     port->line = 1;
@@ -27,49 +28,32 @@ value make_file_port(scheme *s, FILE *file, const char *name, bool is_output) {
 }
 
 /* Returns false, with errno, if buffered output was lost. */
-static bool close_port(scheme *s, struct port *port) {
-    if (!port->is_open) return true;
+static bool close_port(struct port *port) {
+    bool has_file = port->is_open && port->owns_file;
     port->is_open = false;
-    if (!port->finalizer) return true; /* a string, or a standard stream */
-    tn_reference_clear(s->thread, port->finalizer);
-    return fclose(port->file) == 0;
+    return !has_file || fclose(port->file) == 0;
 }
 
-/* Tenure never runs a finalizer: it queues dead ports, and we close them when it suits us. */
-void close_dead_ports(scheme *s) {
-    tn_queue *queue = tn_handle_get(s->thread, s->dead_ports);
-    for (tn_reference *dead; (dead = tn_queue_poll(s->thread, queue));) {
-        struct port *port = tn_reference_get(s->thread, dead);
-        if (port && !close_port(s, port)) perror("scheme: closing a forgotten port");
-    }
+/* Tenure runs it only when asked: whenever we make a port, and after (gc). */
+void close_forgotten_port(UNUSED tn_thread *t, void *port) {
+    if (!close_port(port)) perror("scheme: closing a forgotten port");
 }
 
-static FILE *open_named_file(scheme *s, const value *name, const char *mode) {
-    close_dead_ports(s);
-    text_from_string(s, *name);
+/* The port is made before the file is opened, so that running out of memory cannot leak that. */
+DEFINE(open_file) {
+    const char *mode = s->primitive->variant ? "w" : "r";
+    TN_VALUE_FRAME(s->thread, f, value port;);
+    f->port = make_port(s, args[0], s->primitive->variant);
+    text_from_string(s, args[0]);
     FILE *file = fopen(text_as_utf8(s), mode);
     if (!file && (errno == EMFILE || errno == ENFILE)) {
         tn_collect(s->thread, TN_COLLECT_FULL);
-        close_dead_ports(s);
+        tn_run_destructors(s->thread);
         file = fopen(text_as_utf8(s), mode);
     }
-    if (!file) fail(s, *name, "cannot open file (%s):", strerror(errno));
-    return file;
-}
-
-/* All allocation comes before the file is opened, so that running out of memory cannot leak it. */
-DEFINE(open_file) {
-    tn_thread *t = s->thread;
-    bool is_output = s->primitive->variant;
-    TN_VALUE_FRAME(t, f, value port;);
-    f->port = make_port(s, args[0], is_output);
-    as_port(f->port)->is_open = false;
-    tn_queue *queue = tn_handle_get(t, s->dead_ports);
-    tn_reference *finalizer = tn_reference_new(t, TN_FINAL, as_port(f->port), queue, NULL);
-    TN_SET(t, as_port(f->port), finalizer, allocated(s, finalizer));
-    FILE *file = open_named_file(s, &args[0], is_output ? "w" : "r");
+    if (!file) fail(s, args[0], "cannot open file (%s):", strerror(errno));
     as_port(f->port)->file = file;
-    as_port(f->port)->is_open = true;
+    as_port(f->port)->owns_file = true;
     return f->port;
 }
 
@@ -119,8 +103,7 @@ static void check_stream(scheme *s, value port) {
     if (!file || !ferror_unlocked(file)) return;
     const char *cause = strerror(errno);
     clearerr(file);
-    if (!as_port(port)->is_output)
-        close_port(s, as_port(port)); /* or a prompt would retry for ever */
+    if (!as_port(port)->is_output) close_port(as_port(port)); /* or a prompt would retry for ever */
     fail(s, as_port(port)->text, "cannot use file (%s):", cause);
 }
 
@@ -147,10 +130,9 @@ static void put_char(scheme *s, const value *root, wchar_t c) {
         return;
     }
     if (port->position == length_of(port->text)) {
-        struct string *larger = new_array(s, STRING, 2 * port->position + 16);
+        void *larger = tn_resize(s->thread, as_string(port->text), 2 * port->position + 16);
         port = as_port(*root);
-        tn_copy(s->thread, larger, 0, as_string(port->text), 0, port->position);
-        TN_SET_VALUE(s->thread, port, text, tagged(larger, STRING));
+        TN_SET_VALUE(s->thread, port, text, tagged(allocated(s, larger), STRING));
     }
     as_string(port->text)->chars[port->position++] = c;
 }
@@ -178,7 +160,7 @@ DEFINE(flush_port) {
 }
 
 DEFINE(close_any_port) {
-    if (!close_port(s, expect(s, args[0], PORT)))
+    if (!close_port(expect(s, args[0], PORT)))
         fail(s, as_port(args[0])->text, "cannot use file (%s):", strerror(errno));
     return UNSPECIFIED;
 }
@@ -193,9 +175,8 @@ DEFINE(open_output_string) { return make_port(s, make_string(s, ""), true); }
 DEFINE(get_output_string) {
     const struct port *port = expect(s, args[0], PORT);
     if (port->file || !port->is_output) wrong_type(s, args[0], "string output port");
-    struct string *string = new_array(s, STRING, port->position);
-    tn_copy(s->thread, string, 0, as_string(as_port(args[0])->text), 0, string->array.length);
-    return tagged(string, STRING);
+    void *string = tn_resize(s->thread, as_string(port->text), port->position);
+    return tagged(allocated(s, string), STRING);
 }
 
 DEFINE(has_direction) {

@@ -38,12 +38,17 @@ struct scheme {
     tn_thread *thread;
     const tn_type *types[KIND_COUNT];
 
-    /* Roots: [stack, sp), the constants and globals in [pool, pool + pool_count), and the rest. */
-    value *stack, *sp, *stack_limit;
+    /* The stack that is running: that of the coroutine which `running` holds open, or the main one.
+     */
+    value *sp, *stack_limit, *stack_end;
+    tn_handle *running;
+
+    /* Roots: the main stack, the constants and globals in [pool, pool + pool_count), and the rest.
+     */
+    struct stack main;
     value *pool;
     int pool_count;
     value ports[3], irritant;
-    tn_handle *reserve, *dead_ports;
 
     struct interned **symbols;
     size_t symbol_count, symbol_buckets;
@@ -52,6 +57,7 @@ struct scheme {
     const struct primitive *behind[OP_COUNT];
 
     jmp_buf on_failure;
+    bool has_heap_reserve;
     bool is_exhausted; /* a reserve was already spent, so there is no room to run a handler */
     char message[600];
     uintptr_t c_stack_limit;
@@ -65,10 +71,18 @@ struct scheme {
 void open_heap(scheme *s);
 __attribute__((noreturn)) void quit(scheme *s, int status);
 __attribute__((noreturn)) void out_of_memory(scheme *s);
-__attribute__((noreturn)) void stack_overflow(scheme *s);
 void restore_reserves(scheme *s);
 int add_to_pool(scheme *s, value v);
 value make_flonum(scheme *s, double number);
+
+/* stack.c */
+value *map_slots(scheme *s, size_t count);
+void open_main_stack(scheme *s);
+void switch_stacks(scheme *s, value coroutine); /* FALSE for the main stack */
+__attribute__((noreturn)) void stack_overflow(scheme *s);
+void restore_stack_reserve(scheme *s);
+tn_roots_fn visit_coroutine;
+tn_destructor_fn free_coroutine;
 
 /* failure.c. `irritant` is UNBOUND if there is none. */
 __attribute__((noreturn, format(printf, 3, 4))) void fail(scheme *s, value irritant,
@@ -99,7 +113,7 @@ value make_string(scheme *s, const char *utf8);
 value make_file_port(scheme *s, FILE *file, const char *name, bool is_output);
 int peek_char(const value *port);
 int next_char(const value *port);
-void close_dead_ports(scheme *s);
+tn_destructor_fn close_forgotten_port;
 
 value read_datum(scheme *s, const value *port);             /* read.c */
 value parse_number(scheme *s, const char *text, int radix); /* numeral.c; FALSE if it is none */
@@ -113,7 +127,7 @@ value pop_sequence(scheme *s, value *from, enum kind kind); /* sequence.c */
 /* Each ends with an entry that has no name. */
 extern const struct primitive compare_primitives[], list_primitives[], number_primitives[],
     numeral_primitives[], object_primitives[], port_primitives[], sequence_primitives[],
-    system_primitives[], text_primitives[];
+    stack_primitives[], system_primitives[], text_primitives[];
 
 static inline const struct primitive *as_primitive(value v) { return (void *)payload_of(v); }
 

@@ -16,7 +16,7 @@ DEFINE(mark_redefined) { return as_symbol(args[0])->redefined = true, UNSPECIFIE
 
 DEFINE(collect_garbage) {
     tn_collect(s->thread, TN_COLLECT_FULL);
-    close_dead_ports(s);
+    tn_run_destructors(s->thread);
     tn_stats stats = {.size = sizeof stats};
     tn_get_stats(s->thread, &stats);
     return fixnum(stats.used);

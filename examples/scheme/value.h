@@ -34,6 +34,7 @@ enum kind {
     SYMBOL,
     BOX,
     PORT,
+    COROUTINE,
     KIND_COUNT
 };
 
@@ -105,11 +106,22 @@ struct box {
 struct port {
     tn_header header;
     value text; /* the contents of a string port, or the name of a file */
-    tn_reference *finalizer;
     FILE *file; /* NULL for a string port */
     size_t position, line;
     int lookahead;
-    bool is_output, is_open, after_return;
+    bool is_output, is_open, owns_file, after_return;
+};
+
+/* A VM stack that is not running, outside the heap. Its roots are [bottom, sp). */
+struct stack {
+    value *bottom, *sp, *limit, *end;
+};
+
+/* Owns the stack of a generator. */
+struct coroutine {
+    tn_header header;
+    struct stack stack;
+    value *const *running_sp; /* stands in for stack.sp while it runs; otherwise NULL */
 };
 
 static inline enum tag tag_of(value v) { return (enum tag)(v & 7); }

@@ -120,6 +120,14 @@ value execute(scheme *s, value procedure, int count) {
         ENTER();)
     BINARY(RETURN, caller = (const struct instruction *)fp[pc->d]; LEAVE(y);)
     BINARY(ESCAPE, fp = (value *)X; caller = (const struct instruction *)fp[3]; LEAVE(y);)
+    BINARY(SWITCH,
+        value coroutine = X;
+        SYNC();
+        *s->sp++ = (value)pc;
+        switch_stacks(s, coroutine);
+        pc = (const struct instruction *)*--s->sp;
+        fp = s->sp - pc->a;
+        RESULT(y);)
 FRAME: RESULT((value)fp);
 HALT: s->sp = fp; return fp[0];
 

@@ -23,6 +23,7 @@
 
 (define %winders '())  ; the `after` thunks of dynamic-wind, each with its handlers
 (define %handlers '())
+(define %running #f)   ; the generator whose stack this is, if any
 
 (define (%catch token receiver)
   (let ((result (receiver (%frame)))) result)) ; not a tail call: the frame must stay
@@ -36,10 +37,12 @@
       (%unwind winders))))
 
 (define (call-with-current-continuation receiver)
-  (let ((token (cons %winders %handlers)))
+  (let ((token (cons %winders %handlers)) (generator %running))
     (%catch token
             (lambda (frame)
               (define (continuation . results)
+                (unless (eq? generator %running)
+                  (%leave-generators generator (lambda () (apply continuation results))))
                 (unless (%frame-live? frame token)
                   (error "a continuation can only escape: its call/cc has returned"))
                 (%unwind (car token))

@@ -11,7 +11,10 @@
 (define (emergency-exit . rest)
   (let ((status (%optional rest #t)))
     (%exit (cond ((exact-integer? status) status) (status 0) (else 1)))))
-(define (exit . rest) (%unwind '()) (apply emergency-exit rest))
+(define (exit . rest)
+  (when %running (%leave-generators #f (lambda () (apply exit rest))))
+  (%unwind '())
+  (apply emergency-exit rest))
 
 ;; A file may use a name above its own definition of it, so the compiler must know beforehand not
 ;; to treat that name as the standard one.
