@@ -3,7 +3,8 @@
 #   make            the library, the examples and build/tenure
 #   make test       the tests; `make test-all` adds the slow ones
 #   make demo       a workload on G1, its GC log and a report on it
-#   make bench      beside the JDK, Boehm and mimalloc; BENCH="--help" lists the options
+#   make bench      beside the JDK, Boehm, mimalloc and Go; BENCH="--quick" or "--help"
+#   make bench-page the speed of a report page, in a browser
 #   make soak       the model test for SOAK_SECONDS
 #   make install    to PREFIX
 #   make dist       a source archive of HEAD, in build/
@@ -17,7 +18,7 @@ SOAK_SECONDS ?= 1200
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all tests test test-all demo bench soak install dist format lint clean
+.PHONY: all tests test test-all demo bench bench-page soak install dist format lint clean
 
 # $(call build,PRESET,CMAKE ARGUMENTS)
 define build
@@ -47,7 +48,12 @@ demo: all
 bench:
 	@scripts/setup.sh scripts/packages-bench.txt
 	$(call build,default,-DTENURE_BENCH=ON)
-	bench/run.sh $(BENCH)
+	bench/run.py $(BENCH)
+
+bench-page: all
+	@scripts/setup.sh scripts/packages-bench.txt
+	tests/page/install.sh
+	node tests/page/benchmark.js build/tenure $(BENCH)
 
 soak: tests
 	build/tests/model/model_test --seconds $(SOAK_SECONDS)

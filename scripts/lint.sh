@@ -20,11 +20,12 @@ tidy() {
 }
 shell() { files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR; }
 python() { files '*.py' | xargs -0 --no-run-if-empty flake8 --max-line-length=100; }
+python_types() { files '*.py' | xargs -0 --no-run-if-empty mypy --strict --no-error-summary; }
 manual() { files 'tool/*.1' | xargs -0 --no-run-if-empty mandoc -T lint -W warning; }
 
 shopt -s nullglob
 failed=()
-for check in format shell python manual .ci/lint.d/*.sh tidy; do
+for check in format shell python python_types manual .ci/lint.d/*.sh tidy; do
     echo "lint: $check"
     "$check" || failed+=("$check")
 done

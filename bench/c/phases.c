@@ -110,7 +110,7 @@ static NOINLINE void read_source(Mutator *m, Unit *u, size_t functions) {
         if (i % 16 == 0) tick(m);
         u->parsed[i] = parse(u);
     }
-    for (Token *t = u->tokens, *rest; MANUAL && t; t = rest) {
+    for (Token *t = MANUAL ? u->tokens : NULL, *rest; t; t = rest) {
         if (t->value % 4096 == 0) tick(m);
         rest = t->next;
         free(t);
@@ -137,7 +137,7 @@ static NOINLINE Bytes *write_object(Mutator *m, Unit *u, size_t functions) {
     u->lowered = NULL;
 
     Bytes *object = assemble(m, u, length);
-    for (Instruction *i = u->code, *rest; MANUAL && i; i = rest) {
+    for (Instruction *i = MANUAL ? u->code : NULL, *rest; i; i = rest) {
         if (i->value % 4096 == 0) tick(m);
         rest = i->next;
         free(i);

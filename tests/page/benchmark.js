@@ -1,5 +1,5 @@
 // The size of a page of many pauses, and how long it takes to make, to open and to zoom.
-// bench/page.sh runs it: node benchmark.js TENURE [PAUSES [ROUNDS [COLLECTOR]]]
+// `make bench-page` runs it: node benchmark.js TENURE [PAUSES [ROUNDS [COLLECTOR]]]
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync } from "node:fs";

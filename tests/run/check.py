@@ -20,6 +20,7 @@ import argparse
 import json
 import re
 import sys
+from typing import Any
 
 PAUSE = re.compile(r"\[(Full GC|GC pause|GC) \(((?:[^()]|\(\))+)\)")
 NOT_EVENTS = ("CMS Initial Mark", "CMS Final Remark")
@@ -36,12 +37,14 @@ SIZE = r"([\d.]+)([BKMG])"
 G1 = re.compile(r"Survivors: \S+->" + SIZE + r" Heap: \S+->" + SIZE)
 UNIT_K = {"B": 1 / 1024, "K": 1, "M": 1024, "G": 1024 * 1024}
 
+Event = dict[str, Any]
+
 
 class Mismatch(Exception):
     pass
 
 
-def parse_pause(opening, cause, text):
+def parse_pause(opening: str, cause: str, text: str) -> Event:
     threshold = THRESHOLD.search(text)
     body = AGES.sub("", text)
     g1, young, old, heap = (p.search(body) for p in (G1, YOUNG, OLD, HEAP))
@@ -69,7 +72,7 @@ def parse_pause(opening, cause, text):
     return event
 
 
-def parse(log):
+def parse(log: str) -> tuple[list[Event], bool]:
     """Return the pauses of a log and whether it reports out-of-memory."""
     text = REFERENCES.sub("", CONCURRENT.sub("", STAMP.sub("", log)))
     starts = list(PAUSE.finditer(text))
@@ -79,7 +82,7 @@ def parse(log):
     return events, re.search(r"(?<!On)OutOfMemoryError", log) is not None
 
 
-def compare(expected, events, out_of_memory):
+def compare(expected: dict[str, Any], events: list[Event], out_of_memory: bool) -> None:
     tolerance = expected["tolerance_k"]
     for number, (want, got) in enumerate(zip(expected["events"], events), 1):
         for key in ("kind", "cause", "promotion_failed", "young_after_k", "old_after_k",
@@ -100,7 +103,7 @@ def compare(expected, events, out_of_memory):
         raise Mismatch(f"out_of_memory is {out_of_memory}, expected {expected['out_of_memory']}")
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("expected", metavar="NAME.json")

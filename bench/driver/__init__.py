@@ -1,0 +1,1 @@
+"""The benchmark's driver. ../README.md says which module does what."""
