@@ -14,8 +14,18 @@ enum java_class {
     FIRST_STRENGTH, /* by tn_strength */
 };
 
-/* Field names that are no type's. Their identifiers are their numbers. */
-enum java_name { NAME = 1, DAEMON, PRIORITY, REFERENT, ELEMENTS, PROPS, TABLE, ROOTS };
+/* Field names that are no type's. Their identifiers are their numbers, which are odd so that no
+ * class's name has the same. */
+enum java_name {
+    NAME = 1,
+    DAEMON = 3,
+    PRIORITY = 5,
+    REFERENT = 7,
+    ELEMENTS = 9,
+    PROPS = 11,
+    TABLE = 13,
+    ROOTS = 15
+};
 
 static const char *const java_classes[] = {
     [OBJECT_ARRAY] = "[Ljava/lang/Object;",
@@ -144,7 +154,8 @@ void tn_hprof_name_classes(struct tn_hprof_stream *stream, struct tn_metaspace *
         [NAME] = "name",         [DAEMON] = "daemon",     [PRIORITY] = "priority",
         [REFERENT] = "referent", [ELEMENTS] = "elements", [PROPS] = "props",
         [TABLE] = "table",       [ROOTS] = "roots"};
-    for (size_t id = NAME; id < TN_COUNT_OF(java_names); id++) put_name(stream, id, java_names[id]);
+    for (size_t id = NAME; id < TN_COUNT_OF(java_names); id += 2)
+        put_name(stream, id, java_names[id]);
     for (size_t i = 0; i < TN_COUNT_OF(java_classes); i++)
         put_name(stream, JAVA_CLASS_ID(i), java_classes[i]);
     tn_metaspace_each_type(metaspace, name_type, stream);

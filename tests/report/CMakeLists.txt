@@ -20,7 +20,7 @@ if(NOT EXISTS ${CMAKE_CURRENT_BINARY_DIR}/comma/LC_NUMERIC)
 endif()
 set_tests_properties(report.host PROPERTIES ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(report_subject subject.c)
+add_executable(report_subject subject.c ../support/context.c)
 target_link_libraries(report_subject PRIVATE tenure_static)
 target_compile_options(report_subject PRIVATE -Wno-unused-parameter)
 

@@ -29,7 +29,8 @@ public class ReadDump {
                 out.println("object " + describe(node));
                 out.println("held by " + name(node.getNearestGCRootPointer()));
             }
-        for (String type : new String[] {"closure", "string", "tn_weak_reference", "tn_ephemeron"})
+        for (String type :
+             new String[] {"closure", "string", "tn_weak_reference", "tn_ephemeron", "tn_fiber"})
             out.println("object " + describe(first(heap, type)));
         out.println("object " + name(first(heap, "long[]")));
         out.println("loader " + name(heap.getJavaClassByName("plugin").getClassLoader()));

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <tenure.h>
 
+#include "../support/context.h"
+
 #define MB ((size_t)1 << 20)
 #define REFERENCE_TAG 1
 #define INTEGER_TAG 2
@@ -128,9 +130,26 @@ static void *new_plugin(void) {
     return need(tn_alloc(t, need(tn_define(t, &spec))));
 }
 
+static struct context home, away;
+
+static void hold_node(void *unused) {
+    TN_FRAME(t, f, node *held;);
+    f->held = new_node(6);
+    tn_fiber_switch(t, NULL, swap_contexts, FROM_TO(&away, &home));
+}
+
+/* It owns the only root of node 6. */
+static tn_fiber *new_parked_fiber(void) {
+    make_context(&away, MB, hold_node, NULL);
+    TN_FRAME(t, f, tn_fiber *fiber;);
+    f->fiber = need(tn_fiber_new(t, away.stack, MB, 0));
+    need(tn_fiber_switch(t, f->fiber, swap_contexts, FROM_TO(&home, &away)));
+    return f->fiber;
+}
+
 static vector *new_zoo(void) {
     TN_FRAME(t, f, vector *all; node *list;);
-    f->all = need(tn_alloc_array(t, vector_type, 9));
+    f->all = need(tn_alloc_array(t, vector_type, 10));
     SET_ITEM(f, 0, new_node_with_values());
     SET_ITEM(f, 1, new_closure());
     SET_ITEM(f, 2, new_numbers("string", TN_INT8, 2, "hi", 2));
@@ -145,6 +164,7 @@ static vector *new_zoo(void) {
         if (i % 2) f->list = head;
     }
     SET_ITEM(f, 8, f->list);
+    SET_ITEM(f, 9, new_parked_fiber());
     return f->all;
 }
 
