@@ -123,6 +123,8 @@ void tn_detach(tn_thread *t) {
     struct tn_mutator *m = tn_mutator_of(t);
     if (!tn_os_is_own_id(m->id) && !m->world->hold.is_lost)
         tn_refuse_caller(m, "detaching");
+    else if (m->attach_depth == 1 && m->roots->fiber && !m->world->hold.is_lost)
+        tn_misuse(m, "detaching in a fiber; switch to the thread's own stack first");
     else if (--m->attach_depth)
         tn_blocking_restore(m);
     else

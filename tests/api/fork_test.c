@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "support/context.h"
 #include "support/objects.h"
 #include "support/process.h"
 
@@ -102,6 +103,61 @@ static void other_threads_are_left_behind(struct fixture *f) {
     join_crew(crew);
 }
 
-SUITE(TEST(parent_child_and_grandchild_collect),
+struct runner {
+    tn_thread *t;
+    tn_handle *fiber;
+    tn_weak_handle *held;
+    struct context context, home;
+    pthread_barrier_t forking;
+    struct fixture *f;
+};
+
+static void *wait_for_fork(void *barrier) {
+    for (int i = 0; i < 2; i++) pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+static void block_in_fiber(void *argument) {
+    struct runner *runner = argument;
+    TN_FRAME(runner->t, r, node *held;);
+    r->held = new_node(runner->f, runner->t, 0);
+    runner->held = tn_weak_handle_new(runner->t, r->held);
+    tn_call_blocking(runner->t, wait_for_fork, &runner->forking);
+    tn_fiber_switch(runner->t, NULL, swap_contexts, FROM_TO(&runner->context, &runner->home));
+}
+
+static void run_fiber(struct fixture *f, tn_thread *t, size_t index, void *argument) {
+    (void)index;
+    struct runner *runner = argument;
+    runner->f = f;
+    runner->t = t;
+    tn_fiber_switch(t, tn_handle_get(t, runner->fiber), swap_contexts,
+                    FROM_TO(&runner->home, &runner->context));
+}
+
+static void the_child_ends_a_fiber_that_another_thread_was_running(struct fixture *f) {
+    skip_unless_children_may_start_threads();
+    tn_thread *t = start(f, VERIFY);
+    struct runner runner = {0};
+    make_context(&runner.context, MB, block_in_fiber, &runner);
+    runner.fiber = tn_handle_new(t, tn_fiber_new(t, runner.context.stack, MB, 0));
+    pthread_barrier_init(&runner.forking, NULL, 2);
+    struct crew *crew = start_crew(f, 1, run_fiber, &runner);
+    tn_blocking_enter(t);
+    pthread_barrier_wait(&runner.forking);
+    tn_blocking_leave(t);
+    pid_t child = fork_test();
+    collect_every_way(f, t);
+    if (!child) _exit(tn_weak_handle_get(t, runner.held) != NULL);
+    assert_non_null(tn_weak_handle_get(t, runner.held));
+    assert_int_equal(wait_for_child(child).exit_status, 0);
+    pthread_barrier_wait(&runner.forking);
+    join_crew(crew);
+    pthread_barrier_destroy(&runner.forking);
+    free_context(&runner.context);
+}
+
+SUITE(TEST(the_child_ends_a_fiber_that_another_thread_was_running),
+      TEST(parent_child_and_grandchild_collect),
       TEST_ON(CMS | G1, a_fork_may_come_in_any_phase_of_a_cycle),
       TEST(other_threads_are_left_behind))

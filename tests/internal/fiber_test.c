@@ -277,6 +277,8 @@ static void misuse_and_end(void *argument) {
     REQUIRE(!tn_fiber_switch(t, tn_fiber_current(t), swap_contexts, NULL));
     REQUIRE(!tn_fiber_end(t, tn_fiber_current(t)));
     tn_heap_walk(t, switch_in_walk, t);
+    tn_detach(t);
+    REQUIRE(tn_current_thread(task->f->heap) == t);
     {
         TN_FRAME(t, r, node *list;);
         REQUIRE(!tn_fiber_switch(t, NULL, NULL, NULL));
