@@ -25,9 +25,9 @@ TN_API tn_encoding tn_encoding_low_tags(uint8_t reference_tags);
  * 48 its payload. Leave tag 0 out of `reference_tags`: x86 makes NaNs that have it. */
 TN_API tn_encoding tn_encoding_nan_boxing(uint8_t reference_tags);
 
-/* Takes the text of one or more whole log lines. It runs inside collections, on any thread, but
- * never twice at once. It may not call the library, nor take a lock that a thread holds across a
- * call that may collect. */
+/* Takes the text of one or more whole log lines. It runs within or just after collections, on any
+ * thread, but never twice at once. It may not call the library, nor take a lock that a thread holds
+ * across a call that may collect. */
 typedef void tn_log_fn(void *context, const char *text, size_t length);
 
 /* Start from zeroes and set `size`. Flags are read from `options`, then `arguments`, then the

@@ -15,7 +15,7 @@ typedef struct tn_stats {
     uint64_t allocated_bytes, promoted_bytes;                        /* since the heap was made */
     uint64_t young_collections, mixed_collections, full_collections; /* pauses, by tn_event_kind */
     uint64_t concurrent_cycles;                                      /* completed */
-    uint64_t pauses, pause_total_ns, pause_max_ns;                   /* of every kind */
+    uint64_t pauses, pause_total_ns, pause_max_ns; /* of every kind, with the time to stop */
     uint64_t loaders, unloaded_loaders;
     size_t
         live_bytes; /* found by the last full collection or concurrent cycle; 0 before the first */
@@ -46,7 +46,7 @@ typedef struct tn_event {
     bool starts_cycle;
     const char *cause; /* as in the log, such as "Allocation Failure"; or the name of the phase */
     uint64_t start_ns; /* since the heap was made */
-    uint64_t duration_ns;
+    uint64_t duration_ns; /* a pause begins when the threads are asked to stop */
     size_t used_before, used_after, capacity;
     size_t young_before, young_after;
     size_t promoted_bytes;

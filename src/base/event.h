@@ -141,6 +141,12 @@ struct tn_full_record {
 };
 
 /* A new target for the heap, under FollowLiveData. */
+/* G1 has chosen throughput over the pause goal, unless this is all zero. */
+struct tn_unreachable_goal {
+    uint64_t fixed_ns;
+    size_t eden_bytes;
+};
+
 struct tn_sizing_record {
     const char *reason; /* NULL if the pause left the target as it was */
     size_t target_bytes, young_bytes, live_bytes;
@@ -151,11 +157,12 @@ struct tn_pause_record {
     enum tn_cause cause;
     uint64_t id; /* unified logging's GC(id); the pauses and phases of one cycle share theirs */
     uint64_t collections_before, full_collections_before, collections_after, full_collections_after;
-    bool for_pretenured; /* a full collection that HotSpot's log heads with "GC" */
-    bool starts_cycle;   /* G1's initial mark */
-    bool prepares_mixed; /* G1: the young pause between cleanup and the first mixed one */
-    int duty_cycle;      /* incremental CMS, in percent; otherwise -1 */
-    uint64_t waited_ns;  /* by the program before it, for a cycle that had fallen behind */
+    bool for_pretenured;  /* a full collection that HotSpot's log heads with "GC" */
+    bool starts_cycle;    /* G1's initial mark */
+    bool prepares_mixed;  /* G1: the young pause between cleanup and the first mixed one */
+    int duty_cycle;       /* incremental CMS, in percent; otherwise -1 */
+    uint64_t waited_ns;   /* by the program before it, for a cycle that had fallen behind */
+    uint64_t stopping_ns; /* for the threads to stop, before `span`; 0 after another pause */
     struct tn_span span;
     struct tn_cpu_time cpu;
     struct tn_usage before, after;
@@ -165,6 +172,7 @@ struct tn_pause_record {
     struct tn_full_record full;
     struct tn_remark_record remark;
     struct tn_sizing_record sizing;
+    struct tn_unreachable_goal unreachable_goal;
 };
 
 enum tn_concurrent_phase {
@@ -194,6 +202,11 @@ struct tn_phase_record {
 };
 
 /* Reported when the program may run again. One safepoint holds any number of pauses. */
+/* As the program has felt it. Logs give the span alone, as HotSpot's do. */
+static inline uint64_t tn_stopped_ns(const struct tn_pause_record *pause) {
+    return pause->stopping_ns + tn_span_ns(pause->span);
+}
+
 struct tn_safepoint_record {
     const char *operation;
     struct tn_span span;  /* from the request to the release */

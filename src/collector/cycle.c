@@ -86,7 +86,7 @@ bool tn_cycle_abort(struct tn_cycle *cycle) {
 }
 
 bool tn_cycle_yield(struct tn_cycle *cycle) {
-    if (tn_world_wants_to_stop(&cycle->gc->world)) tn_world_yield(&cycle->gc->world, NULL);
+    tn_world_make_way(&cycle->gc->world);
     return !cycle->aborted;
 }
 

@@ -25,6 +25,8 @@ void tn_pause_begin(struct tn_collector *gc, struct tn_pause_record *pause, tn_e
     gc->hooks.verify(gc, TN_VERIFY_BEFORE);
     tn_ledger_clear(&gc->workers.ledger, gc->workers.size);
     bool continues_cycle = kind == TN_EVENT_REMARK || kind == TN_EVENT_CLEANUP;
+    const struct tn_safepoint_record *safepoint = &gc->world.safepoint;
+    bool is_first = gc->last_pause_end_ns <= safepoint->span.start_ns;
     *pause = (struct tn_pause_record){
         .kind = kind,
         .cause = cause,
@@ -32,6 +34,7 @@ void tn_pause_begin(struct tn_collector *gc, struct tn_pause_record *pause, tn_e
         .collections_before = gc->counts.collections,
         .full_collections_before = gc->counts.full_collections,
         .duty_cycle = -1,
+        .stopping_ns = is_first ? safepoint->stopping_ns : 0,
         .span.start_ns = tn_now_ns(gc),
         .cpu = tn_cpu_time_since(gc, (struct tn_cpu_time){0}),
     };
@@ -42,8 +45,8 @@ void tn_pause_begin(struct tn_collector *gc, struct tn_pause_record *pause, tn_e
 static void count_pause(struct tn_collector_counts *counts, struct tn_pause_record *pause) {
     counts->pauses_by_kind[pause->kind]++;
     counts->pauses++;
-    counts->pause_total_ns += tn_span_ns(pause->span);
-    counts->pause_max_ns = tn_max(counts->pause_max_ns, tn_span_ns(pause->span));
+    counts->pause_total_ns += tn_stopped_ns(pause);
+    counts->pause_max_ns = tn_max(counts->pause_max_ns, tn_stopped_ns(pause));
     counts->promoted_bytes += pause->evacuation.promoted_bytes;
     counts->collections += pause->kind == TN_EVENT_FULL || pause->kind == TN_EVENT_CLEANUP ||
                            tn_span_ran(pause->evacuation.span);

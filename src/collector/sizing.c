@@ -40,13 +40,6 @@ static struct tn_occupancy occupancy(const struct tn_collector *gc, size_t old_b
     return (struct tn_occupancy){old_bytes, tn_load_relaxed(&gc->roots.external_bytes)};
 }
 
-static uint64_t tracing_ns(const struct tn_evacuation_record *record) {
-    uint64_t roots_ns = 0;
-    for (unsigned i = 0; i < record->worker_count; i++)
-        roots_ns = tn_max(roots_ns, record->workers[i].roots_ns);
-    return tn_saturating_sub(tn_span_ns(record->parallel), roots_ns);
-}
-
 void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *pause,
                                size_t old_bytes) {
     struct tn_sizing *sizing = &gc->sizing;
@@ -54,10 +47,10 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
     uint64_t now_ns = tn_now_ns(gc), allocated_bytes = tn_load_relaxed(&gc->allocated_bytes);
     struct tn_young_sample sample = {
         .end_ns = now_ns,
-        .pause_ns = now_ns - pause->span.start_ns + gc->world.safepoint.stopping_ns,
+        .pause_ns = now_ns - pause->span.start_ns + pause->stopping_ns,
         .waited_ns = sizing->waited_ns,
         .cards_ns = e->cards_ns,
-        .copying_ns = tn_saturating_sub(tracing_ns(&pause->evacuation), e->cards_ns),
+        .copying_ns = tn_evacuation_copying_ns(e, &pause->evacuation),
         .is_mixed = pause->kind == TN_EVENT_MIXED,
         .allocated_bytes =
             tn_max(allocated_bytes - sizing->allocated_bytes, sizing->bypassed_bytes),
@@ -80,17 +73,12 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
     decide(gc, pause);
 }
 
-static bool is_final(enum tn_cause cause) {
-    return cause == TN_CAUSE_SYSTEM_GC || cause == TN_CAUSE_PERIODIC ||
-           cause == TN_CAUSE_G1_PERIODIC;
-}
-
 void tn_sizing_note_full(struct tn_collector *gc, struct tn_pause_record *pause) {
     struct tn_occupancy live = occupancy(gc, tn_total_used(&pause->full.after));
     tn_history_add_marking(&gc->sizing.history,
                            &(struct tn_marking_sample){.end_ns = pause->full.span.end_ns,
                                                        .work_ns = tn_span_ns(pause->full.span),
-                                                       .is_final = is_final(pause->cause),
+                                                       .is_final = tn_is_final(pause->cause),
                                                        .before_bytes = pause->before.old.used,
                                                        .live = live,
                                                        .after = live});
@@ -100,8 +88,8 @@ void tn_sizing_note_full(struct tn_collector *gc, struct tn_pause_record *pause)
 
 /* What became old during the cycle may be alive or not, and is not counted as live. Of the external
  * memory, that is what has outlived a young pause since it began. */
-void tn_sizing_note_cycle(struct tn_collector *gc, struct tn_pause_record *pause,
-                          size_t old_bytes) {
+static struct tn_marking_sample sample_of_cycle(const struct tn_collector *gc, uint64_t pause_ns,
+                                                size_t before_bytes, size_t old_bytes) {
     const struct tn_cycle *cycle = gc->cycle;
     uint64_t now_ns = tn_now_ns(gc);
     struct tn_occupancy after = occupancy(gc, old_bytes), first = cycle->first_occupancy;
@@ -109,20 +97,34 @@ void tn_sizing_note_cycle(struct tn_collector *gc, struct tn_pause_record *pause
         tn_marker_bytes(&cycle->marker),
         tn_min(tn_saturating_sub(after.external_bytes, cycle->external_growth),
                first.external_bytes)};
-    tn_history_add_marking(
-        &gc->sizing.history,
-        &(struct tn_marking_sample){
-            .end_ns = now_ns,
-            .work_ns = cycle->work_ns + now_ns - pause->span.start_ns,
-            .duration_ns =
-                tn_max(tn_saturating_sub(now_ns - gc->counts.pause_total_ns, cycle->start_ns), 1),
-            .is_final = is_final(cycle->cause),
-            .before_bytes = pause->before.old.used,
-            .floating_bytes = tn_saturating_sub(pause->before.old.used, first.old_bytes) +
-                              after.external_bytes - live.external_bytes,
-            .live = live,
-            .after = after});
+    return (struct tn_marking_sample){
+        .end_ns = now_ns,
+        .work_ns = cycle->work_ns + pause_ns,
+        .duration_ns =
+            tn_max(tn_saturating_sub(now_ns - gc->counts.pause_total_ns, cycle->start_ns), 1),
+        .is_final = tn_is_final(cycle->cause),
+        .before_bytes = before_bytes,
+        .floating_bytes = tn_saturating_sub(before_bytes, first.old_bytes) + after.external_bytes -
+                          live.external_bytes,
+        .live = live,
+        .after = after};
+}
+
+void tn_sizing_note_cycle(struct tn_collector *gc, struct tn_pause_record *pause,
+                          size_t old_bytes) {
+    struct tn_marking_sample sample = sample_of_cycle(gc, tn_now_ns(gc) - pause->span.start_ns,
+                                                      pause->before.old.used, old_bytes);
+    tn_history_add_marking(&gc->sizing.history, &sample);
     decide(gc, pause);
+}
+
+size_t tn_sizing_old_bytes_after_cycle(const struct tn_collector *gc) {
+    struct tn_sizing next = {.rules = gc->sizing.rules, .history = gc->sizing.history};
+    size_t old_bytes = next.history.now.old_bytes;
+    struct tn_marking_sample sample = sample_of_cycle(gc, 0, old_bytes, old_bytes);
+    tn_history_add_marking(&next.history, &sample);
+    next.sizes = tn_size_heap(&next.rules, &next.history, gc->sizing.sizes);
+    return tn_sizing_old_bytes_to_keep(&next);
 }
 
 size_t tn_capacity_for_threshold(const struct tn_sizing *sizing, size_t percent) {

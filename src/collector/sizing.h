@@ -40,6 +40,9 @@ void tn_sizing_note_full(struct tn_collector *gc, struct tn_pause_record *pause)
 /* In the pause of a concurrent cycle that frees what it found dead. */
 void tn_sizing_note_cycle(struct tn_collector *gc, struct tn_pause_record *pause, size_t old_bytes);
 
+/* From a running thread, once a cycle has marked: what old will be allowed when it has ended. */
+size_t tn_sizing_old_bytes_after_cycle(const struct tn_collector *gc);
+
 /* Whether the heap holds enough for a marking to be worth its cost, were it all dead. */
 bool tn_has_memory_at_stake(struct tn_collector *gc);
 /* As of the last young pause. Never due without FollowLiveData. */
@@ -61,6 +64,12 @@ size_t tn_capacity_for_threshold(const struct tn_sizing *sizing, size_t percent)
 /* Whether a space that is to have `wanted` bytes is enough larger to be worth shrinking. */
 static inline bool tn_is_worth_shrinking(size_t capacity, size_t wanted) {
     return capacity > wanted + wanted / 16;
+}
+
+/* After a marking for one of these, no memory need be kept for the program's past needs. */
+static inline bool tn_is_final(enum tn_cause cause) {
+    return cause == TN_CAUSE_SYSTEM_GC || cause == TN_CAUSE_PERIODIC ||
+           cause == TN_CAUSE_G1_PERIODIC;
 }
 
 /* A pause for one of these is to prepare a marking. Marking takes young objects as alive, so that

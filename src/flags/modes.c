@@ -79,6 +79,15 @@ static void choose_g1_young(struct tn_flags *f) {
         or_else(IF_GIVEN(f, G1MixedGCCountTarget), "G1MixedGCCountTarget is not given"));
 }
 
+static void choose_g1_pauses(struct tn_flags *f) {
+    const char *mixed =
+        FIRST_OF(IF_GIVEN(f, G1MixedGCCountTarget), IF_GIVEN(f, G1OldCSetRegionThresholdPercent),
+                 IF_GIVEN(f, G1MixedGCLiveThresholdPercent), IF_GIVEN(f, G1HeapWastePercent));
+    SET(f, fills_holes, !mixed, or_else(mixed, "nothing about mixed pauses is given"));
+    SET(f, keeps_pause_interval, TN_FLAG_GIVEN(f, GCPauseIntervalMillis),
+        or_else(IF_GIVEN(f, GCPauseIntervalMillis), "GCPauseIntervalMillis is not given"));
+}
+
 /* Of an initial size that was not given, the share that MinHeapSize is of the initial heap. */
 static size_t least_part_of(const struct tn_flags *f, size_t bytes, bool is_given) {
     double share = is_given ? 1 : (double)f->MinHeapSize / (double)f->InitialHeapSize;
@@ -124,6 +133,7 @@ void tn_flags_choose_modes(struct tn_flags *f) {
     choose_cycle_start(f);
     choose_tenuring(f);
     choose_g1_young(f);
+    choose_g1_pauses(f);
     f->modes.sizing = sizing_rules(f);
     f->modes.least_young_bytes = least_part_of(f, f->NewSize, TN_FLAG_GIVEN(f, NewSize));
     f->modes.least_old_bytes = least_part_of(f, f->OldSize, TN_FLAG_GIVEN(f, OldSize));

@@ -30,8 +30,11 @@ static bool list_owner(void *heap, tn_ref owner) {
 }
 
 static void report_stopping(void *heap, uint64_t request_ns) {
+    tn_reporter_hold_logs(((tn_heap *)heap)->reporter);
     tn_report_stopping(((tn_heap *)heap)->reporter, request_ns);
 }
+
+static void write_logs(void *heap) { tn_reporter_write_logs(((tn_heap *)heap)->reporter); }
 
 static void report_safepoint(void *heap, const struct tn_safepoint_record *safepoint) {
     tn_report_safepoint(((tn_heap *)heap)->reporter, safepoint);
@@ -116,6 +119,7 @@ static bool init_parts(tn_heap *heap, struct tn_geometry geometry, const tn_conf
                                               .list_owner = list_owner,
                                               .stopped = report_stopping,
                                               .report = report_safepoint,
+                                              .resumed = write_logs,
                                               .stress = gc->memory.poisons ? stress : NULL,
                                               .check_store = check_store};
     gc->world.conservative = config->conservative_stacks;

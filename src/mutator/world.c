@@ -169,6 +169,13 @@ void tn_world_yield(struct tn_world *world, struct tn_mutator *self) {
     take_waiting_step((struct step){yield_locked, world, self});
 }
 
+void tn_world_make_way(struct tn_world *world) {
+    if (tn_world_wants_to_stop(world))
+        tn_world_yield(world, NULL);
+    else
+        tn_os_give_way();
+}
+
 bool tn_world_push_in(struct tn_world *world, struct tn_mutator *self) {
     tn_lock(&world->lock);
     bool is_open = !world->is_stopped && !world->hold.is_on;
@@ -291,8 +298,10 @@ bool tn_world_try_stop(struct tn_world *world, struct tn_mutator *self, const ch
 
 void tn_world_resume(struct tn_world *world, struct tn_mutator *self) {
     world->safepoint.span.end_ns = tn_world_now_ns(world);
-    if (world->safepoint.operation) world->hooks.report(world->hooks.context, &world->safepoint);
+    bool is_reported = world->safepoint.operation;
+    if (is_reported) world->hooks.report(world->hooks.context, &world->safepoint);
     release(world, self);
+    if (is_reported) world->hooks.resumed(world->hooks.context);
     if (!self) return;
     self->has_stopped_world = false;
     tn_restore_cancellation(&self->cancel_state);

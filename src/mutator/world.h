@@ -40,6 +40,7 @@ struct tn_world_hooks {
     bool (*list_owner)(void *context, tn_ref owner);
     void (*stopped)(void *context, uint64_t request_ns);
     void (*report)(void *context, const struct tn_safepoint_record *safepoint);
+    void (*resumed)(void *context);
     void (*stress)(void *context, struct tn_mutator *m); /* NULL unless a stress mode is on */
     void (*check_store)(void *context, struct tn_mutator *m, const void *slot, tn_kind kind);
 };
@@ -128,6 +129,9 @@ static inline bool tn_world_wants_to_stop(const struct tn_world *world) {
 
 /* Waits out a safepoint if one is wanted, and answers a handshake. */
 void tn_world_yield(struct tn_world *world, struct tn_mutator *self);
+/* For a collector thread, between small steps: lets in a pause, or the program if it lacks a core.
+ */
+void tn_world_make_way(struct tn_world *world);
 
 /* `self` is running. Returns false, having yielded, if another thread asked first. A mutator calls
  * these within tn_with_stack_view() if anything is to be collected. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/atomic.h"
+#include "os/clock.h"
 #include "os/host.h"
 
 /* The library needs a tenth of this; the rest is for the host's callbacks. */
@@ -125,4 +126,14 @@ void tn_os_back_off(unsigned *rounds) {
         return;
     }
     ++*rounds;
+}
+
+void tn_os_give_way(void) {
+    enum { LEAST_TURN_NS = 100000 };
+    static _Thread_local uint64_t turn_end_ns;
+    uint64_t start_ns = tn_os_now_ns();
+    if (start_ns < turn_end_ns) return;
+    sched_yield();
+    uint64_t now_ns = tn_os_now_ns();
+    turn_end_ns = now_ns + tn_max(now_ns - start_ns, LEAST_TURN_NS);
 }

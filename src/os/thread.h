@@ -64,4 +64,9 @@ enum tn_start_result tn_os_start_thread(const struct tn_thread_settings *setting
 /* One step of a busy wait, which yields the processor more readily as `*rounds` grows. */
 void tn_os_back_off(unsigned *rounds);
 
+/* For a thread that works in the background, as often as it likes: now and then, lets a thread that
+ * is waiting for its core go first. It works at least as long as it has waited, so it keeps half of
+ * its share of a busy machine. A low priority would let it starve. */
+void tn_os_give_way(void);
+
 #endif

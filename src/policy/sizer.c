@@ -97,11 +97,15 @@ static size_t young_within_goal(const struct needs *n) {
                     tn_fmax(tn_average_padded(&h->pause_ns, 1), 1));
 }
 
-static size_t size_young(const struct needs *n, size_t headroom, size_t last) {
+static size_t young_worth_having(const struct needs *n, size_t headroom) {
     double avoidable_share = AVOIDABLE_SHARE / n->rules->headroom_share;
     size_t worthwhile =
         bytes_of((double)tn_peak_of(&n->history->avoidable_bytes) / avoidable_share);
-    size_t young = tn_min(tn_max(worthwhile, TN_FIRST_YOUNG_BYTES), largest_young(n, headroom));
+    return tn_min(tn_max(worthwhile, TN_FIRST_YOUNG_BYTES), largest_young(n, headroom));
+}
+
+static size_t size_young(const struct needs *n, size_t headroom, size_t last) {
+    size_t young = young_worth_having(n, headroom);
     /* Each doubling is measured before the next. */
     young = tn_min(young, tn_max(2 * last, TN_FIRST_YOUNG_BYTES));
     bool is_affordable = last <= tn_max(young + young / 2, headroom - headroom / 4);
@@ -151,10 +155,10 @@ static struct tn_sizes bind(const struct needs *n, struct limit old, size_t youn
     return (struct tn_sizes){old.bytes, young, old.reason};
 }
 
-struct tn_sizes tn_size_heap(const struct tn_sizing_rules *rules, const struct tn_history *history,
-                             struct tn_sizes last) {
+static struct needs needs_of(const struct tn_sizing_rules *rules,
+                             const struct tn_history *history) {
     size_t live = tn_max(history->live.old_bytes, tn_peak_of(&history->live_peak));
-    struct needs n = {
+    return (struct needs){
         .rules = rules,
         .history = history,
         .live = live,
@@ -162,6 +166,18 @@ struct tn_sizes tn_size_heap(const struct tn_sizing_rules *rules, const struct t
         .held = (double)(live + history->live.external_bytes),
         .marking_cost = history->marking_ns.mean * tn_history_growth_rate(history),
     };
+}
+
+size_t tn_young_worth_having(const struct tn_sizing_rules *rules, const struct tn_history *history,
+                             size_t headroom) {
+    struct needs n = needs_of(rules, history);
+    return young_worth_having(&n, headroom);
+}
+
+struct tn_sizes tn_size_heap(const struct tn_sizing_rules *rules, const struct tn_history *history,
+                             struct tn_sizes last) {
+    struct needs n = needs_of(rules, history);
+    size_t live = n.live;
     struct limit headroom = largest_headroom(&n);
     size_t young = size_young(&n, headroom.bytes, last.young_bytes);
     struct limit old = size_room(&n, headroom, young);

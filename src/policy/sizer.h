@@ -62,6 +62,10 @@ static inline size_t tn_target_bytes(struct tn_sizes sizes) {
 struct tn_sizes tn_size_heap(const struct tn_sizing_rules *rules, const struct tn_history *history,
                              struct tn_sizes last);
 
+/* For a heap whose size is given: the young generation's part of so much headroom. */
+size_t tn_young_worth_having(const struct tn_sizing_rules *rules, const struct tn_history *history,
+                             size_t headroom);
+
 /* What to keep committed for old: its target, or what it has needed at recent markings. Giving that
  * back only to take it again would cost more in page faults than the collection did. */
 size_t tn_old_bytes_to_keep(const struct tn_sizing_rules *rules, const struct tn_history *history,

@@ -187,6 +187,12 @@ void tn_format_sizing(struct tn_text *text, const struct tn_pause_record *pause)
     if (pause->waited_ns)
         tn_text_add(text, "Heap target passed: allocation waited %.3fms for marking\n",
                     tn_millis(pause->waited_ns));
+    if (pause->unreachable_goal.eden_bytes)
+        tn_text_add(
+            text,
+            "Pause goal out of reach: roots and other fixed work take %.3fms, so eden gets %zuK\n",
+            tn_millis(pause->unreachable_goal.fixed_ns),
+            pause->unreachable_goal.eden_bytes / TN_KB);
     if (sizing->reason)
         tn_text_add(text, "Heap target %zuM, young %zuM, live %zuM: %s\n",
                     sizing->target_bytes / TN_MB, sizing->young_bytes / TN_MB,

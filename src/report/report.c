@@ -13,11 +13,23 @@
 #include "report/unified.h"
 
 /* Twice the longest record: a G1 pause at the trace level, with every decorator. */
-#define PAGE_BYTES (64 * TN_KB)
+#define RECORD_BYTES (64 * TN_KB)
+#define MOST_HELD_BYTES (64 * TN_KB)
+#define PAGE_BYTES (MOST_HELD_BYTES + RECORD_BYTES)
+#define MOST_HELD_RECORDS 32
+
+/* A record on the page, which starts where the one before it ends. */
+struct held_record {
+    struct tn_output *output;
+    size_t end;
+};
 
 struct tn_reporter {
     tn_mutex lock;       /* guards all that follows */
     struct tn_page page; /* has memory only if there is a log */
+    struct held_record held[MOST_HELD_RECORDS];
+    unsigned held_count;
+    bool holds_logs;
     bool logs_jdk8;
     struct tn_output jdk8; /* also takes tn_report_line() */
     char *command_line;
@@ -66,10 +78,20 @@ static void end_report(struct tn_reporter *reporter) {
     tn_unlock(&reporter->lock);
 }
 
-static void send_page(struct tn_reporter *reporter, struct tn_output *output) {
+static void write_held_records(struct tn_reporter *reporter) {
     struct tn_text *text = &reporter->page.text;
-    tn_output_write(output, text->bytes, text->length);
-    text->length = 0;
+    for (size_t i = 0, start = 0; i < reporter->held_count; start = reporter->held[i++].end)
+        tn_output_write(reporter->held[i].output, text->bytes + start,
+                        reporter->held[i].end - start);
+    text->length = reporter->held_count = 0;
+}
+
+static void send_page(struct tn_reporter *reporter, struct tn_output *output) {
+    size_t length = reporter->page.text.length;
+    reporter->held[reporter->held_count++] = (struct held_record){output, length};
+    if (!reporter->holds_logs || reporter->held_count == MOST_HELD_RECORDS ||
+        length > MOST_HELD_BYTES)
+        write_held_records(reporter);
 }
 
 static bool open_jdk8_log(struct tn_reporter *reporter, const tn_config *config) {
@@ -179,6 +201,24 @@ void tn_reporter_set_listener(struct tn_reporter *reporter, tn_listener_fn *list
     tn_unlock(&reporter->lock);
 }
 
+/* A verifier ends the process inside a pause, and then the log is needed up to there. */
+void tn_reporter_hold_logs(struct tn_reporter *reporter) {
+    const struct tn_flags *flags = reporter->page.flags;
+    if (!reporter->page.text.bytes) return;
+    tn_lock(&reporter->lock);
+    reporter->holds_logs =
+        !flags->VerifyBeforeGC && !flags->VerifyDuringGC && !flags->VerifyAfterGC;
+    tn_unlock(&reporter->lock);
+}
+
+void tn_reporter_write_logs(struct tn_reporter *reporter) {
+    if (!reporter->page.text.bytes) return;
+    begin_report(reporter);
+    reporter->holds_logs = false;
+    write_held_records(reporter);
+    end_report(reporter);
+}
+
 static tn_event event_of_pause(const struct tn_pause_record *pause) {
     return (tn_event){
         .size = sizeof(tn_event),
@@ -186,8 +226,8 @@ static tn_event event_of_pause(const struct tn_pause_record *pause) {
         .failed = pause->evacuation.failed,
         .starts_cycle = pause->starts_cycle,
         .cause = tn_cause_name(pause->cause),
-        .start_ns = pause->span.start_ns,
-        .duration_ns = tn_span_ns(pause->span),
+        .start_ns = pause->span.start_ns - pause->stopping_ns,
+        .duration_ns = tn_stopped_ns(pause),
         .used_before = tn_total_used(&pause->before),
         .used_after = tn_total_used(&pause->after),
         .capacity = tn_total_capacity(&pause->after),
@@ -289,13 +329,15 @@ void tn_report_line(struct tn_reporter *reporter, const char *format, ...) {
     line.length -= tn_text_is_full(&line);
     tn_text_add(&line, "\n");
     begin_report(reporter);
+    write_held_records(reporter);
     tn_output_write(&reporter->jdk8, line.bytes, line.length);
     end_report(reporter);
 }
 
 void tn_reporter_after_fork_lazily(struct tn_reporter *reporter) {
     tn_mutex_init(&reporter->lock);
-    reporter->page.text.length = 0;
+    reporter->page.text.length = reporter->held_count = 0; /* the parent writes those */
+    reporter->holds_logs = false;
     reporter->has_parents_files = true;
 }
 

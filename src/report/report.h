@@ -22,6 +22,11 @@ bool tn_reporter_wants_cpu_time(const struct tn_reporter *reporter);
 void tn_reporter_set_listener(struct tn_reporter *reporter, tn_listener_fn *listener,
                               void *context);
 
+/* Text that is reported between these two is written by the second, so that stopped threads do not
+ * wait for a disk or a pipe. */
+void tn_reporter_hold_logs(struct tn_reporter *reporter);
+void tn_reporter_write_logs(struct tn_reporter *reporter);
+
 void tn_report_pause(struct tn_reporter *reporter, const struct tn_pause_record *pause);
 void tn_report_phase(struct tn_reporter *reporter, const struct tn_phase_record *phase);
 /* Before the pauses of a safepoint, whose span will start at `request_ns`. */

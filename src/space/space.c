@@ -7,11 +7,11 @@
 #include "space/offsets.h"
 
 #define SMALLEST_HOLE ((size_t)32)
-/* A buffer smaller than this costs more to take than it gives, so such holes are used last. */
-#define SMALLEST_USEFUL_BUFFER ((size_t)256)
 /* What is left of a buffer is wasted, rather than take a lock, if it is less than this. */
 #define SMALLEST_HOLE_WORTH_A_LOCK (2 * TN_KB)
 #define QUICK_SEARCH_HOLES 16
+/* Of the hole that is next in a list, and so probably the next to be filled. */
+#define FETCHED_HOLE_BYTES ((size_t)512)
 /* Below the first, each size has a class; up to the second, each power of two has two; then one. */
 #define EXACT_SHIFT 8
 #define HALVES_SHIFT 15
@@ -93,6 +93,7 @@ static void split_hole(struct tn_space *space, struct tn_hole **link, size_t mos
     struct tn_hole *hole = *link;
     size_t bytes = hole_bytes(hole);
     *link = hole->next;
+    tn_prefetch_range((uintptr_t)hole->next, tn_min(bytes, FETCHED_HOLE_BYTES));
     if (!space->holes[class_of(bytes)])
         set_classes_in_use(space, space->classes_in_use & ~tn_bit(class_of(bytes)));
     space->hole_bytes -= bytes;
@@ -102,18 +103,27 @@ static void split_hole(struct tn_space *space, struct tn_hole **link, size_t mos
     add_hole(space, (struct tn_extent){(uintptr_t)hole, taken->start});
 }
 
-/* The smallest class of which every hole has `bytes`. */
-static struct tn_hole **find_class(struct tn_space *space, size_t bytes) {
+uint64_t tn_hole_classes_for(size_t bytes) {
     unsigned first = bytes <= SMALLEST_HOLE ? 0 : class_of(bytes - 1) + 1;
-    uint64_t classes = first < TN_HOLE_CLASSES ? space->classes_in_use >> first : 0;
-    return classes ? &space->holes[first + (unsigned)__builtin_ctzll(classes)] : NULL;
+    return first < TN_HOLE_CLASSES ? UINT64_MAX << first : 0;
+}
+
+static struct tn_hole **find_class(struct tn_space *space, size_t bytes) {
+    uint64_t classes = space->classes_in_use & tn_hole_classes_for(bytes);
+    return classes ? &space->holes[__builtin_ctzll(classes)] : NULL;
+}
+
+bool tn_space_take_best_fit(struct tn_space *space, size_t least, size_t most,
+                            struct tn_extent *taken) {
+    struct tn_hole **link = find_class(space, least);
+    if (link) split_hole(space, link, most, taken);
+    return link;
 }
 
 bool tn_space_take_hole(struct tn_space *space, size_t least, size_t most,
                         struct tn_extent *taken) {
-    struct tn_hole **link = find_class(space, tn_clamp(SMALLEST_USEFUL_BUFFER, least, most));
-    if (link) split_hole(space, link, most, taken);
-    return link;
+    return tn_space_take_best_fit(space, tn_clamp(TN_SMALLEST_USEFUL_BUFFER, least, most), most,
+                                  taken);
 }
 
 static bool take_any_hole(struct tn_space *space, size_t least, size_t most, size_t tries,
@@ -142,7 +152,7 @@ static bool take_top(struct tn_space *space, size_t least, size_t most, struct t
 
 bool tn_space_bump(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken) {
     uint64_t useful_classes = tn_load_relaxed(&space->classes_in_use) >>
-                              class_of(tn_clamp(SMALLEST_USEFUL_BUFFER, least, most));
+                              class_of(tn_clamp(TN_SMALLEST_USEFUL_BUFFER, least, most));
     return !useful_classes && take_top(space, least, most, taken);
 }
 
@@ -170,7 +180,15 @@ static bool lower_top(struct tn_space *space, struct tn_extent range) {
 }
 
 void tn_space_give_back(struct tn_space *space, struct tn_extent range) {
-    if (lower_top(space, range)) return;
+    if (!lower_top(space, range)) tn_space_add_holes(space, range);
+}
+
+void tn_space_waste(const struct tn_space *space, struct tn_extent range) {
+    tn_memory_fill(space->memory, range.start, range.end);
+    tn_offsets_record(space->memory, range.start, range.end);
+}
+
+void tn_space_add_holes(struct tn_space *space, struct tn_extent range) {
     /* One offset entry cannot reach back further than the largest object. */
     while (range.start < range.end) {
         uintptr_t end = tn_min(range.end, range.start + TN_MAX_OBJECT_BYTES);
@@ -197,8 +215,7 @@ void tn_space_give_back_shared(struct tn_space *space, tn_mutex *lock, struct tn
         tn_space_give_back(space, range);
         tn_unlock(lock);
     } else {
-        tn_memory_fill(space->memory, range.start, range.end);
-        tn_offsets_record(space->memory, range.start, range.end);
+        tn_space_waste(space, range);
     }
 }
 

@@ -4,7 +4,7 @@
  *    | objects | hole | objects | hole | objects |      free      | uncommitted |
  *
  * Most spaces have no holes and are allocated by moving `top`. Holes are what pinned objects and
- * CMS's sweep leave behind. They are kept in lists by size, and look like fillers to a walk.
+ * sweeps leave behind. They are kept in lists by size, and look like fillers to a walk.
  *
  * Invariant [parsable]: at a safepoint, once allocation buffers are retired, [bottom, top) is a
  * sequence of objects and fillers.
@@ -21,6 +21,8 @@
 #include "space/memory.h"
 
 #define TN_HOLE_CLASSES 64
+/* A buffer smaller than this costs more to take than it gives, so such holes are used last. */
+#define TN_SMALLEST_USEFUL_BUFFER ((size_t)256)
 
 struct tn_hole {
     tn_array filler;
@@ -30,9 +32,7 @@ struct tn_hole {
 struct tn_space {
     const struct tn_memory *memory;
     uintptr_t bottom, top, end, reserved_end;
-    /* Without it, what is freed below `top` stays dead. G1's marking needs that of old regions:
-     * it takes all above an address as new. */
-    bool reuses_holes;
+    bool reuses_holes; /* without it, what is freed below `top` stays dead */
     size_t hole_bytes;
     size_t unswept_bytes; /* free below `top`, but in no list until a sweep comes to them */
     uint64_t classes_in_use;
@@ -64,6 +64,11 @@ bool tn_space_resize(struct tn_space *space, size_t capacity);
 /* Takes at least `least` and at most `most` bytes: from a hole that fits well, else from the top.
  * The taker keeps Invariants [parsable] and [offsets] for them. */
 bool tn_space_take(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken);
+/* The classes of which every hole has `bytes`, as a set of bits. */
+uint64_t tn_hole_classes_for(size_t bytes);
+/* Only from a hole of the smallest of those. */
+bool tn_space_take_best_fit(struct tn_space *space, size_t least, size_t most,
+                            struct tn_extent *taken);
 /* Only from a hole that is worth having as a buffer. */
 bool tn_space_take_hole(struct tn_space *space, size_t least, size_t most, struct tn_extent *taken);
 /* Like tn_space_take(), but it looks at only a few of the holes that may be too small. So it takes
@@ -75,6 +80,10 @@ bool tn_space_bump(struct tn_space *space, size_t least, size_t most, struct tn_
 
 /* Frees a range below `top` that holds no hole. */
 void tn_space_give_back(struct tn_space *space, struct tn_extent range);
+/* The same, but it never lowers `top`. */
+void tn_space_add_holes(struct tn_space *space, struct tn_extent range);
+/* Makes such a range a filler, in no list. It needs no lock. */
+void tn_space_waste(const struct tn_space *space, struct tn_extent range);
 
 /* For threads that share the space under `lock`, and do not hold it. They seldom need to. */
 bool tn_space_take_shared(struct tn_space *space, tn_mutex *lock, size_t least, size_t most,

@@ -16,6 +16,7 @@
 
 #define BUFFER_FETCH_BYTES TN_KB
 #define LARGE_FETCH_BYTES (2 * TN_KB)
+#define MANY_TASKS 16384
 
 static uint8_t *attributes_place(const struct tn_memory *memory, tn_ref object) {
     return &memory->attributes[object >> memory->granule_shift];
@@ -63,7 +64,7 @@ static TN_NOINLINE void scan_chunk(struct tn_copier *w, tn_task chunk, tn_ref or
 }
 
 static TN_NOINLINE void push_owned(struct tn_copier *w, tn_ref owner) {
-    if (!tn_stack_push(&w->stack, tn_owned_chunk(owner))) rescan_later(w, owner);
+    if (!tn_stack_push(&w->stack, tn_lone_chunk(owner, 0))) rescan_later(w, owner);
 }
 
 static TN_ALWAYS_INLINE void scan_object(struct tn_copier *w, const struct tn_layout *layout,
@@ -287,11 +288,18 @@ static TN_ALWAYS_INLINE void push_or_evacuate(void *context, tn_slot slot) {
 }
 
 static TN_NOINLINE void run_chunk(struct tn_copier *w, tn_task chunk) {
-    if (tn_chunk_is_owned(chunk))
-        tn_copier_evacuate_owned(w, tn_chunk_owner(chunk));
-    else
-        tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, tn_chunk_array(chunk)), chunk,
-                      push_or_evacuate, w);
+    tn_ref object = tn_chunk_array(chunk);
+    const struct tn_layout *layout = tn_layout_of(&w->memory.model, object);
+    size_t number = chunk >> TN_CHUNK_INDEX_SHIFT;
+    if (!(chunk & TN_LONE_CHUNK)) {
+        tn_scan_chunk(&w->stack, layout, chunk, push_or_evacuate, w);
+    } else if (number) {
+        size_t length = tn_tail_length(layout, object), step = tn_chunk_length(length);
+        tn_each_element(layout, object, (number - 1) * step, tn_min(number * step, length),
+                        push_or_evacuate, w);
+    } else {
+        tn_copier_evacuate_owned(w, object);
+    }
 }
 
 static void rescan(struct tn_copier *w, tn_ref holder) {
@@ -349,6 +357,22 @@ static TN_ALWAYS_INLINE void visit_card_slot(void *context, tn_slot slot) {
     }
 }
 
+/* Leaves a long run of an array's elements to step 2, so that the stack does not take a task for
+ * each. Returns the part of the run that is still to be scanned. */
+static TN_NOINLINE struct tn_extent push_as_chunks(struct tn_copier *w,
+                                                   const struct tn_layout *layout, tn_ref array,
+                                                   struct tn_extent run) {
+    uintptr_t tail = array + layout->type.tail_offset;
+    size_t length = tn_tail_length(layout, array), stride = layout->type.element_size;
+    size_t step = tn_chunk_length(length), first = tn_saturating_sub(run.start, tail) / stride;
+    size_t end = tn_min(length, tn_divide_up(tn_saturating_sub(run.end, tail), stride));
+    if (end < first + step) return run;
+    for (size_t index = first / step; index * step < end; index++)
+        if (!tn_stack_push(&w->stack, tn_lone_chunk(array, index + 1)))
+            rescan_later(w, w->overflowed = array);
+    return (struct tn_extent){run.start, tn_max(run.start, tail)};
+}
+
 static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_layout *layout,
                                                tn_ref object, struct tn_extent run) {
     struct tn_copier *w = context;
@@ -358,6 +382,8 @@ static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_la
     if (TN_UNLIKELY(tn_owns_roots(layout)) && object >= run.start &&
         tn_copier_needs_owned(w, object))
         push_owned(w, object);
+    if (TN_UNLIKELY(layout->element_slots) && tn_stack_depth(&w->stack) > MANY_TASKS)
+        run = push_as_chunks(w, layout, object, run);
     tn_each_slot_within(layout, object, run.start, run.end, visit_card_slot,
                         &(struct card_scan){{w, object, 0}, run});
 }

@@ -222,6 +222,14 @@ void tn_evacuation_scan_space(struct tn_evacuator *e, const struct tn_space *spa
         tn_copier_scan_object(&e->copiers[0], object);
 }
 
+uint64_t tn_evacuation_copying_ns(const struct tn_evacuator *e,
+                                  const struct tn_evacuation_record *record) {
+    uint64_t roots_ns = 0;
+    for (unsigned i = 0; i < record->worker_count; i++)
+        roots_ns = tn_max(roots_ns, record->workers[i].roots_ns);
+    return tn_saturating_sub(tn_span_ns(record->parallel), roots_ns + e->cards_ns);
+}
+
 size_t tn_evacuated_bytes(const struct tn_evacuator *e, enum tn_fate fate) {
     size_t bytes = 0;
     for (int age = 0; age < TN_AGES; age++) bytes += e->bytes[fate][age];

@@ -4,7 +4,7 @@
  * the cost is that of what survives. There are two steps, with a barrier between them:
  *
  *   1. Pinned objects are kept, and cards are cleaned and scanned. Slots that refer into the
- * collection set are only pushed.
+ *      collection set are only pushed.
  *   2. Roots and pushed slots are evacuated, and whatever they lead to.
  *
  * Nothing is promoted during the first, so old spaces can be walked whatever their free lists are
@@ -117,6 +117,9 @@ void tn_evacuation_run(struct tn_evacuator *e, struct tn_evacuation_record *reco
 /* For each collected space: frees all but its kept objects. The policy then sets its attributes. */
 void tn_evacuation_release(struct tn_space *space);
 
+/* Of the steps' time, what went neither to roots nor to cards. */
+uint64_t tn_evacuation_copying_ns(const struct tn_evacuator *e,
+                                  const struct tn_evacuation_record *record);
 size_t tn_evacuated_bytes(const struct tn_evacuator *e, enum tn_fate fate);
 /* Of young objects, wherever they went. */
 size_t tn_evacuated_bytes_of_age(const struct tn_evacuator *e, unsigned age);

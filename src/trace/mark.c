@@ -246,8 +246,7 @@ static bool is_cancelled(const struct tn_marker *marker) {
 
 static void yield(struct tn_tracer *tracer) {
     const struct tn_marker *marker = (struct tn_marker *)tracer;
-    if (marker->is_concurrent && tn_world_wants_to_stop(marker->world))
-        tn_world_yield(marker->world, NULL);
+    if (marker->is_concurrent) tn_world_make_way(marker->world);
 }
 
 /* Returns true if the worker has run out of tasks; false if out of budget, or cancelled. */

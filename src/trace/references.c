@@ -7,6 +7,8 @@
 #include "space/cards.h"
 #include "trace/destructibles.h"
 
+#define REFERENCES_BETWEEN_YIELDS 256
+
 bool tn_tracer_init(struct tn_tracer *tracer, const struct tn_memory *memory,
                     unsigned worker_count) {
     tracer->memory = memory;
@@ -42,6 +44,28 @@ bool tn_discover(struct tn_tracer *tracer, unsigned worker, const struct tn_layo
         tracer->discovered[worker].counts[layout->weakness]++;
     }
     return true;
+}
+
+/* If a pause abandons the lists meanwhile, this finds them empty. */
+static void preclean_list(struct tn_tracer *tracer, struct tn_discovered *discovered,
+                          int weakness) {
+    size_t done = 0;
+    for (struct tn_weak *weak; (weak = tn_weak_pop(&discovered->lists[weakness]));) {
+        tn_ref referent = tn_load_relaxed(&weak->referent); /* the program may clear it */
+        if (referent && !tracer->survivor(tracer, referent))
+            tn_weak_push(&discovered->precleaned, weak);
+        else
+            discovered->counts[weakness]--;
+        if (++done % REFERENCES_BETWEEN_YIELDS == 0) tracer->yield(tracer);
+    }
+    discovered->lists[weakness] = discovered->precleaned;
+    discovered->precleaned = NULL;
+}
+
+void tn_preclean_references(struct tn_tracer *tracer) {
+    for (unsigned i = 0; i < tracer->worker_count; i++)
+        for (int weakness = 0; weakness < TN_WEAKNESS_EPHEMERON; weakness++)
+            preclean_list(tracer, &tracer->discovered[i], weakness);
 }
 
 /* The collector's own stores keep Invariant [card] too. */
@@ -208,6 +232,7 @@ void tn_abandon_references(struct tn_tracer *tracer) {
     for (unsigned i = 0; i < tracer->worker_count; i++) {
         for (int weakness = 0; weakness < TN_WEAKNESS_NONE; weakness++)
             while (tn_weak_pop(&tracer->discovered[i].lists[weakness])) continue;
+        while (tn_weak_pop(&tracer->discovered[i].precleaned)) continue;
         memset(tracer->discovered[i].counts, 0, sizeof tracer->discovered[i].counts);
     }
     tn_forget_weak_owned(tracer);

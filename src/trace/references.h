@@ -23,6 +23,7 @@ struct tn_discovered {
     _Alignas(TN_CACHE_LINE) struct tn_weak *lists[TN_WEAKNESS_NONE];
     size_t counts[TN_WEAKNESS_NONE];
     struct tn_weak *to_enqueue;
+    struct tn_weak *precleaned;     /* those of one list that are to go back on it */
     struct tn_weak *undecided;      /* ephemerons whose keys it has not found alive */
     struct tn_weak *to_test[2];     /* in a round: those of the last, and those discovered since */
     struct tn_stand_ins *stand_ins; /* see weak_owned.h */
@@ -78,6 +79,10 @@ void tn_wake_waiters(struct tn_tracer *tracer, tn_ref key);
 /* Traces the values of ephemerons whose keys are alive, to a fixed point, in linear time. It clears
  * nothing, so it may run beside the program. False if the tracer was aborted. */
 bool tn_resolve_ephemerons(struct tn_tracer *tracer);
+
+/* Beside the program, with no worker at work: drops the references whose referents have turned out
+ * to be alive, so that the pause has only the others to look at. */
+void tn_preclean_references(struct tn_tracer *tracer);
 
 struct tn_reference_plan {
     struct tn_root_set *roots;

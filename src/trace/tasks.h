@@ -102,6 +102,7 @@ bool tn_tasks_await(struct tn_stack *stack, const bool *interrupt);
 /* ---- Chunks: a long array is many tasks, so it can be shared and does not flood a stack ---- */
 
 #define TN_CHUNK_TAG 3
+#define TN_LONE_CHUNK 4
 #define TN_CHUNK_INDEX_SHIFT 48
 #define TN_SMALLEST_CHUNK 512
 #define TN_CHUNK_COST (TN_SMALLEST_CHUNK / 16) /* of scanning one, in ordinary tasks */
@@ -109,24 +110,28 @@ bool tn_tasks_await(struct tn_stack *stack, const bool *interrupt);
 static inline bool tn_task_is_chunk(tn_task task) { return (task & TN_CHUNK_TAG) == TN_CHUNK_TAG; }
 
 static inline tn_ref tn_chunk_array(tn_task chunk) {
-    return chunk & (((uintptr_t)1 << TN_CHUNK_INDEX_SHIFT) - 1 - TN_CHUNK_TAG);
+    return chunk & (((uintptr_t)1 << TN_CHUNK_INDEX_SHIFT) - TN_WORD);
 }
 
+static inline size_t tn_chunk_length(size_t array_length) {
+    return TN_SMALLEST_CHUNK + (array_length >> (64 - TN_CHUNK_INDEX_SHIFT));
+}
+
+/* It leads to all the others. */
 static inline tn_task tn_first_chunk(tn_ref array) { return array | TN_CHUNK_TAG; }
 
-/* The roots that an object owns count as one more chunk of it, which tn_scan_chunk() cannot take.
- */
-static inline tn_task tn_owned_chunk(tn_ref owner) { return owner | 4 | TN_CHUNK_TAG; }
-static inline bool tn_chunk_is_owned(tn_task chunk) { return chunk & 4; }
-static inline tn_ref tn_chunk_owner(tn_task chunk) { return tn_align_down(chunk, TN_WORD); }
+/* A *lone* chunk leads to no other. Number 0 stands for the roots that an object owns, and those
+ * from 1 for its elements. tn_scan_chunk() takes neither. */
+static inline tn_task tn_lone_chunk(tn_ref object, size_t number) {
+    return object | TN_LONE_CHUNK | TN_CHUNK_TAG | number << TN_CHUNK_INDEX_SHIFT;
+}
 
 /* Visits the chunk's slots, having pushed the next chunk; or the rest of them if it does not fit.
  */
 static TN_ALWAYS_INLINE void tn_scan_chunk(struct tn_stack *stack, const struct tn_layout *layout,
                                            tn_task chunk, tn_slot_fn *visit, void *context) {
     tn_ref array = tn_chunk_array(chunk);
-    size_t length = tn_tail_length(layout, array);
-    size_t step = TN_SMALLEST_CHUNK + (length >> (64 - TN_CHUNK_INDEX_SHIFT));
+    size_t length = tn_tail_length(layout, array), step = tn_chunk_length(length);
     size_t first = (chunk >> TN_CHUNK_INDEX_SHIFT) * step, end = first + step;
     if (end >= length || !tn_stack_push(stack, chunk + ((uintptr_t)1 << TN_CHUNK_INDEX_SHIFT)))
         end = length;

@@ -188,7 +188,7 @@ static bool preclean(struct tn_cms *cms) {
     uint64_t awaited_evacuations = g->gc.counts.evacuations + is_under_way;
     size_t cards = 0;
     tn_phase_begin(&cms->cycle, TN_PHASE_PRECLEAN);
-    preclean_once(cms, &cards);
+    if (preclean_once(cms, &cards)) tn_preclean_references(&cms->cycle.marker.tracer);
     if (!tn_phase_end(&cms->cycle)) return false;
     return eden_used(g) <= flags->CMSScheduleRemarkEdenSizeThreshold ||
            preclean_until_remark_is_due(cms, awaited_evacuations);

@@ -1,14 +1,24 @@
 /* Allocating in G1. Threads take their buffers from the current eden region without a lock, and
  * take the regions' lock only to get the next one. An object of over half a region is humongous: it
- * is born old, in regions of its own. */
+ * is born old, in regions of its own.
+ *
+ * Eden need not be a whole number of regions: the last is *cut short*, by lowering its end. */
 #include "collector/g1/g1.h"
 
 /* ---- Eden ---- */
 
+/* Only the current region is cut short. Both releases pair with acquires of threads without the
+ * lock: in allocate_without_lock(), and of the space's end. */
+static void make_current(struct tn_g1_eden *eden, struct tn_region *region) {
+    if (eden->current)
+        tn_store_release(&eden->current->space.end, eden->current->space.reserved_end);
+    tn_store_release(&eden->current, region);
+}
+
 void tn_g1_close_eden(struct tn_g1 *g1) {
     TN_CHECK_STOPPED(&g1->gc.world);
-    g1->eden.current = NULL;
-    g1->eden.islands.count = 0;
+    make_current(&g1->eden, NULL);
+    g1->eden.islands.count = g1->eden.granted_bytes = 0;
 }
 
 /* Each counts as a whole region towards the next pause, so full ones would bring pause on pause. */
@@ -25,12 +35,12 @@ static size_t eden_regions_in_use(const struct tn_g1 *g1) {
     return g1->regions.counts[TN_REGION_EDEN] - g1->eden.islands.count;
 }
 
-/* Release: pairs with the acquire in allocate_without_lock(). */
 static bool take_and_make_current(struct tn_g1 *g1, struct tn_region *region,
                                   struct tn_request *request) {
     if (!tn_space_take(&region->space, request->bytes, request->most_bytes, &request->result))
         return false;
-    tn_store_release(&g1->eden.current, region);
+    make_current(&g1->eden, region);
+    g1->eden.granted_bytes += tn_space_capacity(&region->space);
     return true;
 }
 
@@ -51,27 +61,36 @@ static void prefault(struct tn_g1 *g1) {
         tn_g1_promotes_in_place(g1) ? 0 : (size_t)((double)eden * g1->model.last_eden_survival);
     copies += g1->regions.counts[TN_REGION_SURVIVOR] +
               (g1->candidates.are_due ? g1->candidates.least_per_pause : 0);
-    size_t young =
-        tn_saturating_sub(g1->eden.target, eden) + tn_min(copies, g1->evacuation.max_survivors);
+    size_t young = tn_saturating_sub(tn_divide_up(g1->eden.size.bytes, g1->regions.bytes), eden) +
+                   tn_min(copies, g1->evacuation.max_survivors);
     tn_regions_prefault(&g1->regions,
                         tn_min(young, lead + tn_min(copies, g1->evacuation.max_survivors)),
                         copies ? copies + 1 : 0);
 }
 
-/* After a pause, `must` takes a region whatever the target says. */
+static bool is_too_soon_to_pause(const struct tn_g1 *g1) {
+    const struct tn_g1_eden *eden = &g1->eden;
+    return eden->not_before_ns && eden->granted_bytes < eden->size.in_room_bytes &&
+           tn_now_ns(&g1->gc) < eden->not_before_ns;
+}
+
+/* After a pause, `must` takes a region whatever eden's size. */
 static bool allocate_in_eden(struct tn_g1 *g1, struct tn_request *request, bool must) {
     struct tn_regions *regions = &g1->regions;
     struct tn_region *region = g1->eden.current;
     if (region &&
         tn_space_take(&region->space, request->bytes, request->most_bytes, &request->result))
         return true;
-    if (!must && eden_regions_in_use(g1) >= g1->eden.target) return false;
-    tn_g1_count_towards_refinement(&g1->refinement);
+    size_t left = tn_saturating_sub(g1->eden.size.bytes, g1->eden.granted_bytes);
+    if (!left && !must && !is_too_soon_to_pause(g1)) return false;
+    tn_g1_refine_if_due(&g1->refinement, g1->eden.granted_bytes);
     if (take_from_islands(g1, request)) return true;
     if (!regions->counts[TN_REGION_FREE]) tn_regions_free_dead(regions);
     region = tn_region_take(regions, TN_REGION_EDEN, must || g1->gc.flags->modes.follows_live_data);
     if (!region) return false;
     if (tn_is_worth_prefaulting(&g1->gc)) prefault(g1);
+    if (left)
+        region->space.end = region->space.bottom + tn_clamp(left, request->bytes, regions->bytes);
     return take_and_make_current(g1, region, request);
 }
 

@@ -29,16 +29,28 @@ static void rank(struct tn_g1 *g1) {
     qsort(list->regions, list->count, sizeof *list->regions, by_profit);
 }
 
-/* Mixed pauses stop when G1HeapWastePercent is left, so those regions need no remembered sets. */
-void tn_g1_select_candidates(struct tn_g1 *g1) {
-    struct tn_region_list *list = &g1->candidates.list;
-    size_t allowed =
+/* After a cycle that the program has asked for, or one for its being idle, memory is wanted back.
+ */
+static size_t garbage_to_leave(struct tn_g1 *g1, struct tn_old_survey survey) {
+    survey.waste_bytes =
         g1->marking.regions_at_remark * g1->regions.bytes / 100 * g1->gc.flags->G1HeapWastePercent;
+    tn_lock(&g1->regions.lock);
+    survey.target_bytes = tn_g1_next_old_target(g1);
+    survey.last = tn_g1_end_hole_period(g1);
+    tn_unlock(&g1->regions.lock);
+    if (!g1->gc.flags->modes.fills_holes || tn_is_final(g1->cycle.cause)) return survey.waste_bytes;
+    return tn_garbage_to_leave(&survey);
+}
+
+void tn_g1_select_candidates(struct tn_g1 *g1, struct tn_old_survey survey) {
+    struct tn_region_list *list = &g1->candidates.list;
+    size_t allowed = garbage_to_leave(g1, survey);
     size_t wasted = 0, kept = 0;
     rank(g1);
     for (size_t i = 0; i < list->count; i++) {
         wasted += garbage_bytes(g1, list->regions[i]);
         if (wasted <= allowed) continue;
+        tn_g1_close_region(g1, list->regions[i]);
         tn_region_set_attributes(list->regions[i], TN_REMEMBERED);
         list->regions[kept++] = list->regions[i];
     }
@@ -75,7 +87,7 @@ double tn_g1_least_old_ns(const struct tn_g1 *g1) {
     double ns = 0;
     for (size_t i = 1; i <= tn_min(g1->candidates.least_per_pause, list->count); i++)
         ns += predicted_ns(g1, list->regions[list->count - i]);
-    return ns;
+    return g1->gc.flags->modes.spreads_mixed_pauses ? ns : tn_fmin(ns, g1->model.aim_ns / 2);
 }
 
 /* What the young objects' copies leave, less a share for the waste in buffers. */
@@ -98,7 +110,9 @@ static size_t most_per_pause(const struct tn_g1 *g1) {
     return tn_max(most, 1);
 }
 
-static size_t old_cards(const struct tn_g1 *g1) { return g1->regions.old_bytes / TN_CARD_BYTES; }
+static size_t old_cards(const struct tn_g1 *g1) {
+    return tn_old_regions(&g1->regions) * g1->regions.bytes / TN_CARD_BYTES;
+}
 
 static bool are_better_together(const struct tn_g1 *g1) {
     const struct tn_region_list *list = &g1->candidates.list;
@@ -108,28 +122,61 @@ static bool are_better_together(const struct tn_g1 *g1) {
     return tn_are_better_together(&g1->model, list->count, cards, old_cards(g1));
 }
 
-void tn_g1_choose_old_regions(struct tn_g1 *g1) {
+/* What is left of a mixed pause, as it takes one region after another. */
+struct budget {
+    double goal_ns, unhurried_ns;
+    size_t owed_bytes;  /* of garbage, which it frees even if that is not unhurried */
+    size_t room_bytes;  /* for copies */
+    bool charges_cards; /* to each region; otherwise all cards are paid for */
+};
+
+static struct budget budget_of(const struct tn_g1 *g1, const struct tn_pause_record *pause) {
+    const struct tn_history *history = &g1->gc.sizing.history;
+    double young_ns = tn_predict_young_ns(&g1->model, pause->before.eden.used,
+                                          pause->before.from.used, tn_g1_promotes_in_place(g1));
+    struct budget budget = {
+        .goal_ns = g1->model.aim_ns - young_ns,
+        .unhurried_ns = tn_unhurried_old_ns(young_ns),
+        .owed_bytes = tn_garbage_to_keep_pace(history->last_promoted_bytes +
+                                              tn_load_relaxed(&g1->gc.sizing.bypassed_bytes)),
+        .room_bytes = room_for_old_copies(g1),
+        .charges_cards = !are_better_together(g1),
+    };
+    if (!budget.charges_cards)
+        budget.goal_ns = tn_copying_ns_beside_all_cards(&g1->model, budget.goal_ns, old_cards(g1));
+    if (!budget.charges_cards || !g1->gc.flags->modes.fills_holes ||
+        pause->cause != TN_CAUSE_G1_EVACUATION)
+        budget.owed_bytes = SIZE_MAX;
+    return budget;
+}
+
+/* Returns whether the region was within the budget. */
+static bool charge(const struct tn_g1 *g1, struct budget *budget, const struct tn_region *region) {
+    double ns = budget->charges_cards ? predicted_ns(g1, region)
+                                      : tn_predict_old_region_ns(&g1->model, region->live_bytes, 0);
+    budget->goal_ns -= ns;
+    budget->unhurried_ns -= ns;
+    bool fits = budget->goal_ns >= 0 && (budget->unhurried_ns >= 0 || budget->owed_bytes) &&
+                region->live_bytes <= budget->room_bytes;
+    budget->owed_bytes = tn_saturating_sub(budget->owed_bytes, garbage_bytes(g1, region));
+    budget->room_bytes = tn_saturating_sub(budget->room_bytes, region->live_bytes);
+    return fits;
+}
+
+void tn_g1_choose_old_regions(struct tn_g1 *g1, const struct tn_pause_record *pause) {
     struct tn_g1_candidates *candidates = &g1->candidates;
-    const size_t *counts = g1->regions.counts;
     if (!next_pause_is_mixed(candidates)) return;
     size_t least = g1->gc.flags->modes.keeps_mixed_count ? candidates->least_per_pause : 1;
-    size_t most = most_per_pause(g1), room = room_for_old_copies(g1);
-    double left_ns = g1->model.goal_ns - tn_predict_young_ns(&g1->model, counts[TN_REGION_EDEN],
-                                                             counts[TN_REGION_SURVIVOR],
-                                                             tn_g1_promotes_in_place(g1));
-    bool go_together = are_better_together(g1);
-    if (go_together) left_ns = tn_copying_ns_beside_all_cards(&g1->model, left_ns, old_cards(g1));
+    size_t most = most_per_pause(g1);
+    struct budget budget = budget_of(g1, pause);
     for (size_t taken = 0; candidates->list.count && taken < most;) {
         struct tn_region *region = candidates->list.regions[candidates->list.count - 1];
-        left_ns -= go_together ? tn_predict_old_region_ns(&g1->model, region->live_bytes, 0)
-                               : predicted_ns(g1, region);
-        if (taken >= least && (left_ns < 0 || region->live_bytes > room)) break;
+        if (!charge(g1, &budget, region) && taken >= least) break;
         candidates->list.count--;
         if (region->remembered_cards.incomplete) {
             drop(region);
             continue;
         }
-        room = tn_saturating_sub(room, region->live_bytes);
         tn_region_list_add(&g1->evacuation.collection_set, region);
         taken++;
     }

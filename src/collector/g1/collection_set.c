@@ -38,23 +38,19 @@ static void add_young(struct tn_g1 *g1, enum tn_region_state state, unsigned att
     }
 }
 
-static void choose(void *context, size_t unit, unsigned worker) {
-    (void)unit, (void)worker;
-    struct tn_g1 *g1 = context;
+void tn_g1_choose_collection_set(struct tn_g1 *g1, struct tn_pause_record *pause) {
     struct tn_g1_evacuation *evacuation = &g1->evacuation;
+    uint64_t start_ns = tn_now_ns(&g1->gc);
     evacuation->collection_set.count = 0;
     evacuation->promotes_in_place = tn_g1_promotes_in_place(g1);
-    tn_g1_choose_old_regions(g1);
+    tn_g1_choose_old_regions(g1, pause);
     evacuation->old_count = evacuation->collection_set.count;
     for (size_t i = 0; i < evacuation->old_count; i++)
         tn_region_set_attributes(member(g1, i), TN_COLLECTED);
     add_young(g1, TN_REGION_EDEN, evacuation->promotes_in_place ? TN_IN_PLACE : TN_YOUNG);
     add_young(g1, TN_REGION_SURVIVOR, TN_YOUNG);
     tn_g1_close_eden(g1);
-}
-
-void tn_g1_choose_collection_set(struct tn_g1 *g1, struct tn_evacuation_record *record) {
-    run_serially(g1, "choose regions", choose, &record->choose_set_ns);
+    pause->evacuation.choose_set_ns = tn_now_ns(&g1->gc) - start_ns;
 }
 
 /* An object without references can go even while it is being marked: no other hides behind it. */

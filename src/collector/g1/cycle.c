@@ -3,7 +3,8 @@
  *   initial mark    in a young pause: makes the roots' targets gray, and turns the barrier on
  *   root regions    beside the program: does the same for that pause's survivors
  *   mark            beside the program: blackens until nothing is gray
- *   remark          a pause: finishes what the barrier has reported, and clears weak references
+ *   remark          a pause: finishes what the barrier has reported, and clears weak references;
+ *                   if there is too much to finish, marking goes on beside the program
  *   rebuild         beside the program: see rebuild.c
  *   cleanup         a pause: frees the regions with nothing alive, and schedules mixed pauses
  *
@@ -14,6 +15,10 @@
  * stays so, and thus all that is reachable at the end is marked. Kept here and by
  * tn_barrier_before(). Checked by VerifyDuringGC. */
 #include "collector/g1/g1.h"
+
+/* Remark marks for at most this long, or half the pause goal, looking at the clock this often. */
+#define LONGEST_REMARK_NS (2.0 * TN_NS_PER_MS)
+#define OBJECTS_BETWEEN_LOOKS 1024
 
 /* At the end of a young pause, when survivor regions and pinned objects are all that is young. */
 void tn_g1_initial_mark(struct tn_g1 *g1, struct tn_pause_record *pause) {
@@ -85,24 +90,57 @@ static bool mark(struct tn_g1 *g1) {
     tn_phase_begin(cycle, TN_PHASE_MARK);
     if (tn_cycle_reach(cycle, TN_AT_MARK_START) && tn_cycle_mark(cycle)) {
         tn_world_handshake(&g1->gc.world, NULL);
-        if (!cycle->aborted && tn_cycle_mark(cycle)) tn_cycle_reach(cycle, TN_AT_MARK_END);
+        if (!cycle->aborted && tn_cycle_mark(cycle)) tn_preclean_references(&cycle->marker.tracer);
+        tn_cycle_reach(cycle, TN_AT_MARK_END);
     }
     return tn_phase_end(cycle);
 }
 
-static void remark(struct tn_collector *gc, struct tn_pause_record *pause) {
-    struct tn_g1 *g1 = tn_g1_of(gc);
+static bool finish_within_budget(struct tn_g1 *g1, const struct tn_pause_record *pause) {
+    uint64_t deadline_ns =
+        pause->span.start_ns + (uint64_t)tn_fmin(g1->model.aim_ns / 2, LONGEST_REMARK_NS);
+    while (!tn_marker_step(&g1->cycle.marker, OBJECTS_BETWEEN_LOOKS))
+        if (tn_now_ns(&g1->gc) >= deadline_ns) return false;
+    return true;
+}
+
+static void end_marking(struct tn_g1 *g1, struct tn_remark_record *record) {
+    struct tn_collector *gc = &g1->gc;
     struct tn_marker *marker = &g1->cycle.marker;
-    struct tn_remark_record *record = &pause->remark;
-    record->worker_count = gc->workers.size;
-    record->marking.start_ns = tn_now_ns(gc);
-    tn_marker_use(marker, &gc->workers, gc->workers.size, NULL);
-    marker->tracer.drain(&marker->tracer);
-    record->marking.end_ns = tn_now_ns(gc);
     tn_finish_marking(gc, marker, g1->cycle.unloads, &record->references, &record->unloading);
     gc->world.marking = false;
     g1->marking.is_scrubbing = true;
     g1->marking.regions_at_remark = tn_committed_regions(&g1->regions);
+}
+
+static void remark(struct tn_collector *gc, struct tn_pause_record *pause) {
+    struct tn_g1 *g1 = tn_g1_of(gc);
+    struct tn_remark_record *record = &pause->remark;
+    record->worker_count = gc->workers.size;
+    record->marking.start_ns = tn_now_ns(gc);
+    tn_marker_use(&g1->cycle.marker, &gc->workers, gc->workers.size, NULL);
+    bool is_finished = finish_within_budget(g1, pause);
+    record->marking.end_ns = tn_now_ns(gc);
+    if (is_finished) end_marking(g1, record);
+    tn_g1_keep_interval(g1, pause);
+}
+
+/* GCPauseIntervalMillis. One wait only: young pauses could put it off for ever. */
+static bool await_turn_to_pause(struct tn_g1 *g1) {
+    uint64_t ns = tn_saturating_sub(g1->eden.not_before_ns, tn_now_ns(&g1->gc));
+    return !ns || tn_cycle_sleep(&g1->cycle, ns);
+}
+
+/* Each round marks some more of the snapshot, which does not grow; so they come to an end. A
+ * program that cuts a list just ahead of the marker, as a queue's consumer does, keeps all the rest
+ * behind its barrier's buffer. Then the pause gives the marker a lead that the program cannot make
+ * up. */
+static bool mark_and_remark(struct tn_g1 *g1) {
+    struct tn_cycle *cycle = &g1->cycle;
+    while (mark(g1) && await_turn_to_pause(g1) && tn_cycle_reach(cycle, TN_AT_REMARK) &&
+           tn_cycle_pause(cycle, TN_EVENT_REMARK, TN_CAUSE_NONE, remark))
+        if (g1->marking.is_scrubbing) return true;
+    return false;
 }
 
 static bool rebuild(struct tn_g1 *g1) {
@@ -114,10 +152,13 @@ static bool rebuild(struct tn_g1 *g1) {
 static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
     struct tn_g1 *g1 = tn_g1_of(gc);
     TN_EACH_REGION (region, &g1->regions) {
-        if (*tn_mark_limit(&g1->regions, region) && !region->live_bytes)
-            tn_region_release(&g1->regions, region, TN_REGION_DEAD);
+        if (!*tn_mark_limit(&g1->regions, region)) continue;
+        if (!region->live_bytes) tn_region_release(&g1->regions, region, TN_REGION_DEAD);
+        tn_region_unsettle(&g1->regions, region);
         *tn_mark_limit(&g1->regions, region) = 0;
     }
+    tn_regions_settle(&g1->regions);
+    g1->marking.least_old_regions = SIZE_MAX;
     g1->marking.is_scrubbing = false;
     g1->marking.has_dead_regions = g1->regions.counts[TN_REGION_DEAD];
     tn_metaspace_purge(&gc->metaspace);
@@ -125,6 +166,7 @@ static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
     tn_sizing_note_cycle(gc, pause, g1->regions.old_bytes);
     if (g1->cycle.cause == TN_CAUSE_G1_PERIODIC) tn_g1_give_back_memory(g1);
     tn_g1_plan_next_pause(g1);
+    tn_g1_keep_interval(g1, pause);
 }
 
 static void free_dead_regions(struct tn_g1 *g1) {
@@ -138,9 +180,7 @@ static void free_dead_regions(struct tn_g1 *g1) {
 
 void tn_g1_run_cycle(struct tn_g1 *g1) {
     struct tn_cycle *cycle = &g1->cycle;
-    if (!cycle->aborted && scan_root_regions(g1) && mark(g1) &&
-        tn_cycle_reach(cycle, TN_AT_REMARK) &&
-        tn_cycle_pause(cycle, TN_EVENT_REMARK, TN_CAUSE_NONE, remark) && rebuild(g1) &&
+    if (!cycle->aborted && scan_root_regions(g1) && mark_and_remark(g1) && rebuild(g1) &&
         tn_cycle_reach(cycle, TN_AT_CLEANUP) &&
         tn_cycle_pause(cycle, TN_EVENT_CLEANUP, TN_CAUSE_NONE, cleanup) &&
         g1->marking.has_dead_regions)

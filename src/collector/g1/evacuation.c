@@ -23,8 +23,8 @@ static bool take_from_new_region(struct tn_g1 *g1, enum tn_destination destinati
 
 static bool take(void *policy, unsigned worker, enum tn_destination destination, size_t least,
                  size_t most, struct tn_extent *taken) {
-    (void)worker;
     struct tn_g1 *g1 = policy;
+    if (destination == TN_TO_OLD && tn_g1_take_hole(g1, worker, least, &most, taken)) return true;
     struct tn_region **current = &g1->evacuation.destinations[destination];
     struct tn_region *region = tn_load_acquire(current);
     if (region && tn_space_bump(&region->space, least, most, taken)) return true;
@@ -37,10 +37,12 @@ static bool take(void *policy, unsigned worker, enum tn_destination destination,
 
 static void retire(void *policy, unsigned worker, enum tn_destination destination,
                    struct tn_extent buffer, uintptr_t top) {
-    (void)worker, (void)destination;
-    struct tn_regions *regions = &tn_g1_of(policy)->regions;
-    tn_space_give_back_shared(&tn_region_at(regions, buffer.start)->space, &regions->lock,
-                              (struct tn_extent){top, buffer.end});
+    struct tn_g1 *g1 = policy;
+    struct tn_space *space = &tn_region_at(&g1->regions, buffer.start)->space;
+    if (destination == TN_TO_OLD && space->reuses_holes)
+        tn_g1_retire_hole(g1, worker, buffer, top);
+    else
+        tn_space_give_back_shared(space, &g1->regions.lock, (struct tn_extent){top, buffer.end});
 }
 
 /* A piece lies within one region. */
@@ -83,6 +85,7 @@ static void copy_live_objects(struct tn_g1 *g1, struct tn_pause_record *pause) {
                                                           flags->G1EvacuationFailureALotCount),
     };
     tn_evacuate(gc, &plan, NULL, &pause->evacuation);
+    tn_g1_finish_filling(g1);
     tn_card_survey_end(&gc->card_survey);
     g1->refinement.other_cards_in_use = false;
 }
@@ -96,7 +99,7 @@ static void settle_roots(struct tn_g1 *g1, struct tn_evacuation_record *record) 
 static void evacuate(struct tn_g1 *g1, struct tn_pause_record *pause) {
     struct tn_evacuation_record *record = &pause->evacuation;
     record->span.start_ns = tn_now_ns(&g1->gc);
-    tn_g1_choose_collection_set(g1, record);
+    tn_g1_choose_collection_set(g1, pause);
     if (g1->evacuation.old_count) pause->kind = TN_EVENT_MIXED;
     tn_g1_register_humongous(g1, record);
     tn_g1_merge_remembered_sets(g1, record);
@@ -114,8 +117,15 @@ static void prepare_next_pause(struct tn_g1 *g1, struct tn_pause_record *pause) 
     struct tn_g1_evacuation *evacuation = &g1->evacuation;
     tn_g1_learn(g1, pause);
     tn_g1_plan_next_pause(g1);
-    evacuation->tenuring_threshold = tn_next_tenuring_threshold(
-        g1->gc.flags, evacuation->max_survivors * g1->regions.bytes, &pause->evacuation.tenuring);
+    size_t survivor_bytes = evacuation->max_survivors * g1->regions.bytes;
+    /* Survivor regions are whole ones, however small the goal has made eden. */
+    if (g1->gc.flags->modes.cuts_tenuring_short)
+        survivor_bytes = tn_min(survivor_bytes, g1->eden.size.in_time_bytes / 4);
+    evacuation->tenuring_threshold =
+        tn_next_tenuring_threshold(g1->gc.flags, survivor_bytes, &pause->evacuation.tenuring);
+    if (g1->eden.size.gives_up_goal)
+        pause->unreachable_goal =
+            (struct tn_unreachable_goal){(uint64_t)g1->model.fixed_ns.mean, g1->eden.size.bytes};
 }
 
 void tn_g1_evacuation_pause(struct tn_g1 *g1, enum tn_cause cause) {
@@ -138,6 +148,7 @@ void tn_g1_evacuation_pause(struct tn_g1 *g1, enum tn_cause cause) {
     if (pause.starts_cycle) tn_g1_initial_mark(g1, &pause);
     prepare_next_pause(g1, &pause);
     tn_measure_usage(gc, &pause.evacuation.after);
+    tn_g1_keep_interval(g1, &pause);
     tn_pause_end(gc, &pause);
     /* With no thread for a cycle, the heap would grow to its maximum. */
     if (is_due && !pause.starts_cycle && !g1->cycle.closed)

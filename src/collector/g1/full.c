@@ -116,7 +116,6 @@ static void forget_remembered_sets(struct tn_regions *regions) {
  * region, nothing could be allocated otherwise. */
 static void give_new_states(struct tn_g1 *g1) {
     const struct tn_compactor *compactor = &g1->gc.compactor;
-    tn_g1_close_eden(g1);
     g1->evacuation.destinations[TN_TO_OLD] = NULL;
     for (const struct tn_area *area = compactor->areas;
          area < compactor->areas + compactor->area_count; area++) {
@@ -141,6 +140,8 @@ static void collect(struct tn_g1 *g1, enum tn_cause cause, bool clears_soft, boo
     pause.full.span.start_ns = tn_now_ns(gc);
     tn_g1_abort_cycle(gc);
     tn_g1_drop_candidates(g1);
+    tn_g1_close_old_regions(g1);
+    tn_g1_close_eden(g1);
 
     tn_full_mark(gc, &pause, gc->workers.size, clears_soft);
     free_dead_humongous(g1);
@@ -159,12 +160,15 @@ static void collect(struct tn_g1 *g1, enum tn_cause cause, bool clears_soft, boo
     tn_measure_usage(gc, &pause.full.after);
     pause.full.span.end_ns = tn_now_ns(gc);
 
+    tn_g1_end_hole_period(g1);
+    g1->marking.least_old_regions = SIZE_MAX;
     tn_sizing_note_full(gc, &pause);
     if (cause == TN_CAUSE_G1_PERIODIC)
         tn_g1_give_back_memory(g1);
     else
         tn_g1_resize_after_marking(g1);
     tn_g1_plan_next_pause(g1);
+    tn_g1_keep_interval(g1, &pause);
     tn_pause_end(gc, &pause);
 }
 

@@ -1,8 +1,6 @@
 /* G1's entry points, and setting it up. */
 #include "collector/g1/g1.h"
 
-#define LARGEST_TLAB (256 * TN_KB)
-
 /* ---- Collections on request ---- */
 
 static void collect_young(struct tn_collector *gc, enum tn_cause cause) {
@@ -53,17 +51,11 @@ static void serve(void *argument) {
 
 /* ---- Looking at the heap ---- */
 
-static size_t used_in(const struct tn_regions *regions, enum tn_region_state state) {
-    size_t bytes = 0;
-    TN_EACH_REGION_IN(state, region, regions) bytes += tn_space_used(&region->space);
-    return bytes;
-}
-
 static void usage(struct tn_collector *gc, struct tn_usage *usage) {
     struct tn_g1 *g1 = tn_g1_of(gc);
     tn_lock(&g1->regions.lock);
-    usage->eden.used = used_in(&g1->regions, TN_REGION_EDEN);
-    usage->from.used = used_in(&g1->regions, TN_REGION_SURVIVOR);
+    usage->eden.used = tn_regions_used_in(&g1->regions, TN_REGION_EDEN);
+    usage->from.used = tn_regions_used_in(&g1->regions, TN_REGION_SURVIVOR);
     usage->old.used = g1->regions.old_bytes;
     usage->region_bytes = g1->regions.bytes;
     usage->eden_regions = g1->regions.counts[TN_REGION_EDEN];
@@ -73,8 +65,9 @@ static void usage(struct tn_collector *gc, struct tn_usage *usage) {
         g1->regions.counts[TN_REGION_HUMONGOUS] + g1->regions.counts[TN_REGION_CONTINUATION];
     size_t available = usage->eden_regions + g1->regions.counts[TN_REGION_FREE] +
                        g1->regions.counts[TN_REGION_DEAD];
-    usage->eden.capacity =
-        tn_clamp(g1->eden.target, usage->eden_regions, available) * g1->regions.bytes;
+    usage->eden.capacity = tn_clamp(tn_divide_up(g1->eden.size.bytes, g1->regions.bytes),
+                                    usage->eden_regions, available) *
+                           g1->regions.bytes;
     usage->from.capacity = usage->survivor_regions * g1->regions.bytes;
     usage->old.capacity =
         tn_committed_regions(&g1->regions) * g1->regions.bytes - tn_young_capacity(usage);
@@ -132,15 +125,15 @@ static void plan_first_pause(struct tn_g1 *g1) {
     tn_g1_plan_next_pause(g1);
     /* Nothing is known yet, so it is a small one. */
     if (!flags->modes.follows_live_data)
-        g1->eden.target = tn_min(g1->eden.target, tn_g1_young_bounds(g1).least);
+        g1->eden.size.bytes =
+            tn_min(g1->eden.size.bytes, tn_g1_young_bounds(g1).least * g1->regions.bytes);
 }
 
 static bool init(struct tn_collector *gc) {
     struct tn_g1 *g1 = tn_g1_of(gc);
     const struct tn_flags *flags = gc->flags;
-    if (!tn_g1_refinement_init(g1) || !init_regions(g1)) return false;
+    if (!tn_g1_refinement_init(g1) || !tn_g1_holes_init(g1) || !init_regions(g1)) return false;
     g1->cycle.unloads = flags->ClassUnloading && flags->ClassUnloadingWithConcurrentMark;
-    gc->tlab_bytes = LARGEST_TLAB;
     plan_first_pause(g1);
     /* Looking twice in an interval keeps a collection from being a whole interval late. */
     return tn_cycle_init(&g1->cycle, gc, serve, periodic_interval_ns(flags) / 2);
@@ -148,6 +141,7 @@ static bool init(struct tn_collector *gc) {
 
 static void destroy(struct tn_collector *gc) {
     tn_g1_refinement_destroy(&tn_g1_of(gc)->refinement);
+    tn_g1_holes_destroy(&tn_g1_of(gc)->holes);
     tn_regions_destroy(&tn_g1_of(gc)->regions);
 }
 

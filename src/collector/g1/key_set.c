@@ -47,7 +47,7 @@ bool tn_key_set_add(struct tn_key_set *set, uint32_t key, size_t max_capacity,
         return false;
     }
     insert(set, key >> set->shift);
-    tn_store_relaxed(&set->last, key + 1);
+    tn_store_relaxed(&set->last, (uint64_t)1 << set->shift << 32 | key >> set->shift << set->shift);
     return true;
 }
 

@@ -9,14 +9,17 @@
 struct tn_key_set {
     uint32_t *entries; /* (key >> shift) + 1, or 0; open addressing, at most half full */
     uint32_t capacity, count;
-    uint32_t last; /* the key added last, plus 1; also read without the caller's lock */
+    /* The keys of the entry added last: their number, above the first. Also read without the
+     * caller's lock; relaxed, as a set only grows between pauses. */
+    uint64_t last;
     uint8_t shift;
     bool incomplete; /* a key was dropped for lack of memory */
 };
 
 /* Slots on one card often refer into one region, so this spares most of the locking. */
 static inline bool tn_key_set_just_added(const struct tn_key_set *set, uint32_t key) {
-    return tn_load_relaxed(&set->last) == key + 1;
+    uint64_t last = tn_load_relaxed(&set->last);
+    return key - (uint32_t)last < last >> 32;
 }
 
 /* `max_capacity` is a power of two. Returns false if the key was dropped. */

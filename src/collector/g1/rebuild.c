@@ -1,5 +1,5 @@
 /* Between remark and cleanup, beside the program: count what is alive in each region, choose the
- * candidates for mixed pauses, turn dead objects into fillers, and build the candidates' remembered
+ * candidates for mixed pauses, turn dead objects into holes, and build the candidates' remembered
  * sets. A dead object must go before the regions that it refers into, and before its type.
  *
  * The scan finds the references that exist when a region becomes TN_REMEMBERED. Any stored later,
@@ -17,8 +17,8 @@
 bool tn_g1_is_dead(struct tn_collector *gc, tn_ref object) {
     struct tn_g1 *g1 = tn_g1_of(gc);
     const struct tn_region *region = tn_region_at(&g1->regions, object);
-    return g1->marking.is_scrubbing && object >= region->scrubbed_top &&
-           object < *tn_mark_limit(&g1->regions, region) && !tn_is_marked(&gc->memory, object);
+    return g1->marking.is_scrubbing && tn_g1_goes_by_marks(g1, region, object) &&
+           !tn_is_marked(&gc->memory, object);
 }
 
 /* A region with a mark limit is old or humongous, and stays so but for what pauses do. */
@@ -30,6 +30,7 @@ static void count_live_bytes(struct tn_g1 *g1, struct tn_region *region) {
         return;
     }
     region->live_bytes = tn_marked_bytes(memory, bottom, limit) + (region->space.top - limit);
+    if (!region->live_bytes) tn_g1_close_region(g1, region); /* so that it stays all dead */
     if (region == g1->evacuation.destinations[TN_TO_OLD]) {
         if (!region->live_bytes) g1->evacuation.destinations[TN_TO_OLD] = NULL;
     } else if (region->live_bytes &&
@@ -39,13 +40,31 @@ static void count_live_bytes(struct tn_g1 *g1, struct tn_region *region) {
     }
 }
 
+/* Of a humongous object's regions, only the first has a mark limit. */
+static void add_to_survey(const struct tn_g1 *g1, const struct tn_region *region,
+                          struct tn_old_survey *survey) {
+    if (!region->live_bytes) return;
+    survey->live_bytes += region->live_bytes;
+    if (!region->humongous) survey->garbage_bytes += g1->regions.bytes - region->live_bytes;
+}
+
 static bool choose_candidates(struct tn_g1 *g1) {
+    struct tn_old_survey survey = {0};
     TN_EACH_REGION (region, &g1->regions) {
-        if (*tn_mark_limit(&g1->regions, region)) count_live_bytes(g1, region);
+        if (!*tn_mark_limit(&g1->regions, region)) continue;
+        count_live_bytes(g1, region);
+        add_to_survey(g1, region, &survey);
         if (!tn_cycle_yield(&g1->cycle)) return false;
     }
-    tn_g1_select_candidates(g1);
+    tn_g1_select_candidates(g1, survey);
     return true;
+}
+
+/* The old destination is filled from its top, by all workers at once. */
+static bool is_to_be_open(const struct tn_g1 *g1, const struct tn_region *region) {
+    return g1->gc.flags->modes.fills_holes && !region->humongous &&
+           !(tn_region_attributes(region) & TN_REMEMBERED) &&
+           region != g1->evacuation.destinations[TN_TO_OLD];
 }
 
 /* Returns false when the region is done. Its marks are cleared as it goes. */
@@ -57,8 +76,7 @@ static bool scrub_step(struct tn_g1 *g1, struct tn_region *region) {
     tn_lock(&region->walk_lock);
     while (gap.end < start + STEP_BYTES && tn_next_gap(memory, &gap, limit)) {
         tn_memory_poison(memory, gap.start, gap.end);
-        tn_memory_fill(memory, gap.start, gap.end);
-        tn_offsets_record(memory, gap.start, gap.end);
+        tn_space_add_holes(&region->space, gap);
     }
     tn_unlock(&region->walk_lock);
     tn_marks_clear(memory, start, gap.end);
@@ -67,6 +85,7 @@ static bool scrub_step(struct tn_g1 *g1, struct tn_region *region) {
 }
 
 void tn_g1_finish_scrubbing(struct tn_g1 *g1) {
+    tn_g1_close_old_regions(g1);
     TN_EACH_REGION (region, &g1->regions) {
         if (region->state == TN_REGION_HUMONGOUS && tn_g1_is_dead(&g1->gc, region->humongous))
             tn_region_release(&g1->regions, region, TN_REGION_FREE);
@@ -81,11 +100,23 @@ static bool is_all_dead(struct tn_g1 *g1, const struct tn_region *region) {
     return *tn_mark_limit(&g1->regions, region) && !region->live_bytes;
 }
 
+/* Its holes are found anew, joined with the dead objects beside them. Meanwhile it is not filed, so
+ * pauses leave it alone. */
+static bool scrub_region(struct tn_g1 *g1, struct tn_region *region) {
+    if (!*tn_mark_limit(&g1->regions, region)) return true;
+    bool opens = is_to_be_open(g1, region);
+    tn_g1_close_region(g1, region);
+    if (opens) region->space.reuses_holes = true;
+    while (*tn_mark_limit(&g1->regions, region) && scrub_step(g1, region))
+        if (!tn_cycle_yield(&g1->cycle)) return false;
+    if (opens) tn_g1_open_region(g1, region);
+    return true;
+}
+
 /* After each yield, what the region holds is read again. */
 static bool rebuild_region(struct tn_g1 *g1, struct tn_region *region) {
     if (is_all_dead(g1, region)) return true;
-    while (*tn_mark_limit(&g1->regions, region) && scrub_step(g1, region))
-        if (!tn_cycle_yield(&g1->cycle)) return false;
+    if (!scrub_region(g1, region)) return false;
     for (size_t offset = 0; g1->candidates.list.count && region->parsable_top &&
                             region->space.bottom + offset < region->parsable_top;
          offset += STEP_BYTES) {

@@ -12,20 +12,22 @@
 
 #define STEP_BYTES (128 * TN_KB)
 
-/* Returns the number of cards that it cleaned. */
-static size_t refine_range(struct tn_g1 *g1, struct tn_extent range) {
+static void refine_range(struct tn_g1 *g1, struct tn_extent range) {
     uint8_t *table = g1->gc.memory.other_cards;
-    size_t cleaned = 0;
+    size_t refined = 0, cleaned = 0;
     for (struct tn_extent run = {0, range.start}; tn_cards_next_run(table, &run, range.end);) {
         for (uintptr_t card = run.start; card < run.end; card += TN_CARD_BYTES) {
             if (tn_card_get(table, card) == TN_CARD_SEEN) continue;
             bool refers_to_young = tn_g1_remember_range(
                 g1, (struct tn_extent){card, tn_min(card + TN_CARD_BYTES, run.end)}, false);
             tn_card_set(table, card, refers_to_young ? TN_CARD_SEEN : TN_CARD_CLEAN);
+            refined++;
             cleaned += !refers_to_young;
         }
     }
-    return cleaned;
+    if (!refined) return;
+    tn_fetch_add(&g1->refinement.refined_cards, refined);
+    tn_fetch_add(&g1->refinement.cleaned_cards, cleaned);
 }
 
 /* Returns false if a pause has done the rest. */
@@ -36,11 +38,10 @@ static bool refine_region(struct tn_g1 *g1, struct tn_region *region) {
          offset += STEP_BYTES) {
         uintptr_t start = region->space.bottom + offset;
         tn_lock(&region->walk_lock);
-        size_t cleaned = refine_range(
-            g1, (struct tn_extent){start, tn_min(start + STEP_BYTES, region->parsable_top)});
+        refine_range(g1,
+                     (struct tn_extent){start, tn_min(start + STEP_BYTES, region->parsable_top)});
         tn_unlock(&region->walk_lock);
-        if (cleaned) tn_fetch_add(&refinement->refined_cards, cleaned);
-        if (tn_world_wants_to_stop(&g1->gc.world)) tn_world_yield(&g1->gc.world, NULL);
+        tn_world_make_way(&g1->gc.world);
     }
     return refinement->other_cards_in_use;
 }
@@ -73,9 +74,9 @@ static void run_pass(void *argument) {
                                           1, refinement->workers.size);
 }
 
-void tn_g1_count_towards_refinement(struct tn_g1_refinement *refinement) {
-    if (--refinement->regions_left) return;
-    refinement->regions_left = refinement->regions_between;
+void tn_g1_refine_if_due(struct tn_g1_refinement *refinement, size_t eden_bytes) {
+    if (eden_bytes <= refinement->next_at_bytes) return;
+    refinement->next_at_bytes = eden_bytes + refinement->between_bytes;
     tn_fetch_add(&refinement->requests, 1);
     tn_service_signal(&refinement->thread);
 }

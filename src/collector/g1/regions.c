@@ -78,6 +78,7 @@ void tn_region_become(struct tn_regions *regions, struct tn_region *region,
     region->space.reuses_holes = state == TN_REGION_EDEN;
     tn_region_set_attributes(region, attributes_for(regions, region));
     if (!was_old && !is_old(region)) return;
+    regions->aged_count += !was_old;
     recount(regions, region);
     tn_region_unsettle(regions, region);
 }
@@ -93,6 +94,12 @@ void tn_regions_settle(struct tn_regions *regions) {
         recount(regions, region);
     }
     tn_bits_clear(regions->unsettled, 0, regions->limit);
+}
+
+size_t tn_regions_used_in(const struct tn_regions *regions, enum tn_region_state state) {
+    size_t bytes = 0;
+    TN_EACH_REGION_IN(state, region, regions) bytes += tn_space_used(&region->space);
+    return bytes;
 }
 
 struct tn_extent tn_region_occupied(const struct tn_region *region) {
@@ -120,6 +127,7 @@ static bool move_limit(struct tn_regions *regions, size_t limit) {
         tn_space_init(&region->space, regions->memory,
                       (struct tn_extent){bottom_of(regions, i), bottom_of(regions, i + 1)});
         region->space.end = region->space.reserved_end;
+        tn_list_init(&region->hole_link);
         tn_mutex_init(&region->cards_lock);
         tn_mutex_init(&region->walk_lock);
     }

@@ -10,6 +10,7 @@
 #define TN_COLLECTOR_G1_REGIONS_H
 
 #include "base/bits.h"
+#include "base/list.h"
 #include "collector/g1/key_set.h"
 #include "collector/prefault.h"
 #include "space/space.h"
@@ -39,8 +40,9 @@ struct tn_region {
     bool lacks_slots;                   /* that object has no references */
     struct tn_key_set remembered_cards; /* while it is TN_REMEMBERED */
     struct tn_key_set code_roots;
-    tn_mutex cards_lock; /* for `remembered_cards` */
-    tn_mutex walk_lock;  /* scrubbing must not rewrite what refinement is walking */
+    struct tn_list hole_link; /* see holes.c */
+    tn_mutex cards_lock;      /* for `remembered_cards` */
+    tn_mutex walk_lock;       /* scrubbing must not rewrite what refinement is walking */
     struct tn_space space;
 };
 
@@ -69,7 +71,8 @@ struct tn_regions {
     size_t counts[TN_REGION_STATES];
     /* A bit for each region, so that a pause visits only those that it is concerned with. */
     uint64_t *in_state[TN_REGION_STATES], *unsettled;
-    size_t old_bytes; /* used in old and humongous regions */
+    size_t old_bytes;  /* used in old and humongous regions */
+    size_t aged_count; /* of regions that have become such, since holes.c last looked */
 };
 
 /* Also makes room for `lists`. None is committed yet. */
@@ -89,6 +92,11 @@ static inline uintptr_t *tn_mark_limit(const struct tn_regions *regions,
 
 static inline size_t tn_committed_regions(const struct tn_regions *regions) {
     return regions->max_count - regions->counts[TN_REGION_UNCOMMITTED];
+}
+
+static inline size_t tn_old_regions(const struct tn_regions *regions) {
+    return regions->counts[TN_REGION_OLD] + regions->counts[TN_REGION_HUMONGOUS] +
+           regions->counts[TN_REGION_CONTINUATION];
 }
 
 static inline bool tn_is_humongous(const struct tn_regions *regions, size_t bytes) {
@@ -155,10 +163,11 @@ void tn_regions_shrink(struct tn_regions *regions, size_t count);
 /* Returns the pages of the free regions, which stay committed. */
 void tn_regions_discard_free(struct tn_regions *regions);
 
+size_t tn_regions_used_in(const struct tn_regions *regions, enum tn_region_state state);
 /* From the lowest old or humongous region to the end of the highest. */
 struct tn_extent tn_regions_old_extent(const struct tn_regions *regions);
 
-/* For an old region whose top a pause may change without changing its state. */
+/* For an old region whose top or holes change, but not its state. */
 void tn_region_unsettle(struct tn_regions *regions, const struct tn_region *region);
 /* Ends a pause that has moved objects. */
 void tn_regions_settle(struct tn_regions *regions);
