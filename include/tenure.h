@@ -13,6 +13,7 @@
 #include <tenure/heap.h>
 #include <tenure/insight.h>
 #include <tenure/roots.h>
+#include <tenure/stack_maps.h>
 #include <tenure/store.h>
 #include <tenure/thread.h>
 #include <tenure/type.h>

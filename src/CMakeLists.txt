@@ -14,6 +14,7 @@ check_c_source_compiles("void _Unwind_Resume(void *); int main(void) { _Unwind_R
                         TENURE_HAS_UNWINDER)
 if(TENURE_HAS_UNWINDER)
     set_source_files_properties(mutator/blocking.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+    set_source_files_properties(os/callers.c PROPERTIES COMPILE_DEFINITIONS TN_HAS_UNWINDER)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_compile_options(tenure_objects PRIVATE -mpopcnt)

@@ -1,6 +1,6 @@
 # One folder for each area under test.
 if(TENURE_LIBC_TESTS_ONLY)
-    set(areas guest/CMakeLists.txt model/CMakeLists.txt scheme/CMakeLists.txt)
+    set(areas guest/CMakeLists.txt llvm/CMakeLists.txt model/CMakeLists.txt scheme/CMakeLists.txt)
 else()
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET GLOBAL cmocka)

@@ -1,6 +1,7 @@
 /* How every pause begins and ends, whichever collector's it is. */
 #include "collector/collector.h"
 #include "os/clock.h"
+#include "roots/compiled.h"
 #include "roots/owned.h"
 
 struct tn_cpu_time tn_cpu_time_since(const struct tn_collector *gc, struct tn_cpu_time start) {
@@ -40,6 +41,7 @@ void tn_pause_begin(struct tn_collector *gc, struct tn_pause_record *pause, tn_e
     };
     tn_measure_usage(gc, &pause->before);
     tn_fibers_list_held(&gc->roots);
+    tn_compiled_begin_pause(&gc->roots);
 }
 
 static void count_pause(struct tn_collector_counts *counts, struct tn_pause_record *pause) {
@@ -64,6 +66,7 @@ static void advance_soft_clock(struct tn_collector *gc, const struct tn_pause_re
 }
 
 void tn_pause_end(struct tn_collector *gc, struct tn_pause_record *pause) {
+    tn_compiled_end_pause(&gc->roots);
     tn_owners_reopen(&gc->roots);
     tn_measure_usage(gc, &pause->after);
     pause->cpu = tn_cpu_time_since(gc, pause->cpu);

@@ -2,6 +2,7 @@
 #include <tenure.h>
 
 #include "heap/heap.h"
+#include "roots/compiled.h"
 #include "roots/owned.h"
 
 #define LARGEST_FRAME_BYTES (1024 * TN_GB)
@@ -150,6 +151,12 @@ static bool open_fiber(struct tn_mutator *m, tn_fiber *fiber) {
     return true;
 }
 
+/* Invariant [derived], for a fiber that is running. */
+static void convert_derived(const struct tn_fiber_state *state, enum tn_derived_form form) {
+    struct tn_extent frames = {state->frames.bottom[0], state->runner->fast.frame_top[0]};
+    tn_compiled_convert(state->set, frames, form);
+}
+
 tn_thread *tn_fiber_switch(tn_thread *t, tn_fiber *to, void (*swap)(void *), void *argument) {
     struct tn_mutator *m = tn_mutator_of(t);
     if (!may_switch(m, to, !swap) || !open_fiber(m, to)) return NULL;
@@ -160,6 +167,8 @@ tn_thread *tn_fiber_switch(tn_thread *t, tn_fiber *to, void (*swap)(void *), voi
         tn_fibers_remove(m->roots->set, from);
         return t;
     }
+    bool has_derived = from && tn_has_derived_pointers(from->set);
+    if (TN_UNLIKELY(has_derived)) convert_derived(from, TN_DERIVED_DISTANCES);
     if (m->world->conservative)
         tn_with_registers_spilled(park_locals_and_swap, &s);
     else
@@ -167,5 +176,6 @@ tn_thread *tn_fiber_switch(tn_thread *t, tn_fiber *to, void (*swap)(void *), voi
     if (from ? !from->runner : m->roots->fiber != NULL)
         tn_fatal("a parked stack is running: every switch must go through tn_fiber_switch(), and "
                  "its `swap` must switch");
+    if (TN_UNLIKELY(has_derived)) convert_derived(from, TN_DERIVED_ADDRESSES);
     return from ? &from->runner->fast : t;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "roots/compiled.h"
 #include "roots/owned.h"
 #include "roots/source.h"
 #include "sched/phase.h"
@@ -25,6 +26,8 @@ void tn_fiber_roots(void *fiber, struct tn_visitor *visitor) {
     tn_visit(visitor, TN_POINTER, (void *)bottoms[0], (tops[0] - bottoms[0]) / TN_WORD);
     tn_visit(visitor, TN_VALUE, (void *)bottoms[1], (tops[1] - bottoms[1]) / TN_WORD);
     tn_visit(visitor, TN_POINTER, state->held, state->held_count);
+    if (tn_has_compiled_code(state->set))
+        tn_compiled_visit(state->set, (struct tn_extent){bottoms[0], tops[0]}, visitor);
 }
 
 /* ---- The table ---- */
@@ -48,6 +51,7 @@ bool tn_fibers_add(struct tn_mutator *m, tn_fiber *fiber, struct tn_c_stack stac
     struct tn_fiber_table *table = &m->roots->set->fibers;
     struct tn_fiber_state *state = new_state(m->world->probes, frame_bytes);
     if (!state) return false;
+    state->set = m->roots->set;
     state->stack = stack;
     state->object = tn_handles_add(m, TN_HANDLES_WEAK, (tn_ref)fiber);
     tn_lock(&table->lock);

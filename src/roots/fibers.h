@@ -28,6 +28,7 @@ struct tn_fiber {
 struct tn_fiber_state {
     struct tn_mutator *runner; /* NULL while it is parked */
     struct tn_frames frames;   /* their tops are in the runner, if there is one */
+    const struct tn_root_set *set;
     struct tn_member member;
     uint64_t *object; /* a weak handle */
     bool is_fresh;    /* as in the table, for reading without the lock */

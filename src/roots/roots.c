@@ -6,9 +6,10 @@
 /* With more chunks than this, a worker claims several at a time. */
 #define MOST_CLAIMS 4096
 
-/* Callbacks cannot be split, so they start first. */
+/* Callbacks and compiled frames cannot be split, so they start first. */
 static const struct tn_root_source *const sources[] = {
     &tn_callback_source,
+    &tn_compiled_source,
     &tn_frame_source,
     &tn_range_source,
     &tn_handle_sources[TN_HANDLES_POINTER],
@@ -32,12 +33,14 @@ void tn_root_set_init(struct tn_root_set *set) {
         tn_handles_init(&set->handles[kind], set->world->probes, kind);
     set->pins.memory = set->memory;
     set->registry.probes = set->world->probes;
+    tn_site_index_init(&set->sites, set->world->probes);
     tn_root_set_reset_locks(set);
 }
 
 void tn_root_set_reset_locks(struct tn_root_set *set) {
     tn_mutex_init(&set->threads.lock);
     tn_mutex_init(&set->registry.lock);
+    tn_mutex_init(&set->sites.lock);
     tn_mutex_init(&set->fibers.lock);
     for (int kind = 0; kind < TN_HANDLE_KINDS; kind++) tn_mutex_init(&set->handles[kind].lock);
     for (size_t i = 0; i < TN_PIN_SHARDS; i++) tn_mutex_init(&set->pins.shards[i].lock);
@@ -47,6 +50,7 @@ void tn_root_set_destroy(struct tn_root_set *set) {
     tn_fibers_destroy(set);
     tn_roster_destroy(&set->threads.roster);
     tn_registry_destroy(&set->registry);
+    tn_site_index_destroy(&set->sites);
     for (int kind = 0; kind < TN_HANDLE_KINDS; kind++) tn_handles_destroy(&set->handles[kind]);
     tn_pins_destroy(&set->pins);
 }

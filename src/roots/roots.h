@@ -27,6 +27,7 @@
 #include "roots/handles.h"
 #include "roots/pins.h"
 #include "roots/registered.h"
+#include "roots/stack_maps.h"
 #include "roots/threads.h"
 #include "sched/workers.h"
 
@@ -45,6 +46,7 @@ struct tn_root_set {
     struct tn_registry registry;
     struct tn_handle_table handles[TN_HANDLE_KINDS];
     struct tn_pins pins;
+    struct tn_site_index sites;
     struct tn_fiber_table fibers;
     size_t external_bytes;   /* atomic */
     size_t finalizing_bytes; /* of those, the ones whose owners have been found finalizable */
@@ -87,6 +89,7 @@ struct tn_visitor {
     const struct tn_mutator *thread; /* for a frame or a stack */
     size_t first_slot;               /* of a frame stack or a range, at which the batch starts */
     tn_visit_weak_fn *visit_weak;    /* NULL means tn_visit_as_strong() */
+    const struct tn_site *site;      /* for a compiled frame, a fiber's too; otherwise NULL */
 };
 
 /* Which roots to walk. */

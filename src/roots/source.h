@@ -31,7 +31,7 @@ struct tn_root_source {
 extern const struct tn_root_source tn_frame_source, tn_stack_source, tn_unfinished_source;
 extern const struct tn_root_source tn_range_source, tn_callback_source, tn_code_source;
 extern const struct tn_root_source tn_handle_sources[TN_HANDLE_KINDS], tn_pin_source;
-extern const struct tn_root_source tn_held_source, tn_unlisted_source;
+extern const struct tn_root_source tn_held_source, tn_unlisted_source, tn_compiled_source;
 
 /* Gathers the objects of a source that has no slots, to present them a batch at a time. */
 struct tn_root_batch {

@@ -42,6 +42,7 @@ static void check_slots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slot
     const struct owned_check *check = visitor->context;
     struct tn_verifier *v = check->v;
     check->targets->name = visitor->name;
+    check->targets->site = visitor->site;
     tn_visit(check->targets, kind, slots, count);
     for (size_t i = 0; i < count; i++) {
         tn_ref target = tn_verifier_load(v, (uintptr_t)&slots[i], kind);

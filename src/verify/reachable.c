@@ -86,7 +86,7 @@ static void hold(struct tn_visitor *visitor, tn_kind kind, uint64_t *objects, si
 }
 
 void tn_verifier_find_held(struct tn_verifier *v) {
-    tn_roots_walk(&v->gc->roots, TN_ROOTS_PINS | TN_ROOTS_STACKS,
+    tn_roots_walk(&v->gc->roots, TN_ROOTS_PINS | TN_ROOTS_STACKS | TN_ROOTS_HELD,
                   &(struct tn_visitor){.visit = hold, .context = v}, NULL);
 }
 
@@ -95,7 +95,11 @@ static void describe_root(const struct tn_visitor *visitor, const uint64_t *slot
                           char place[TN_DESCRIPTION_BYTES]) {
     const void *slot = &slots[index];
     size_t number = visitor->first_slot + index;
-    if (visitor->root_kind == TN_ROOT_FRAME)
+    if (visitor->site)
+        snprintf(place, TN_DESCRIPTION_BYTES,
+                 "the slot at %p of the compiled frame that resumes at %p, in maps \"%s\",", slot,
+                 (void *)visitor->site->return_address, visitor->site->maps->name);
+    else if (visitor->root_kind == TN_ROOT_FRAME)
         snprintf(place, TN_DESCRIPTION_BYTES, "frame slot %zu of thread \"%s\", at %p,", number,
                  visitor->name, slot);
     else if (visitor->root_kind == TN_ROOT_REGISTERED || visitor->root_kind == TN_ROOT_CODE)

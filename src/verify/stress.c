@@ -79,6 +79,7 @@ void tn_stress(struct tn_collector *gc, struct tn_mutator *m, size_t bytes) {
     bool full = flags->FullGCALot && !flags->modes.paces_full_stress &&
                 point % flags->FullGCALotInterval == 0;
     if (full || young_is_due(gc, point)) {
+        if (flags->VerifyBeforeGC) tn_verify_anchors(gc, m);
         m->stress_padding = m->stress_padding % LARGEST_PADDING + sizeof(tn_array);
         tn_at_safepoint(&gc->world, m, "Stress", collect,
                         &(struct stress){gc, full, bytes ? m->stress_padding : 0});

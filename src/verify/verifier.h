@@ -93,6 +93,9 @@ void tn_verify_fields(struct tn_verifier *v);
 /* Traces from the roots, checking each reference and its card. */
 void tn_verify_reachable(struct tn_verifier *v);
 
+/* On the running thread `m`, at a point that may collect. See anchors.c. */
+void tn_verify_anchors(struct tn_collector *gc, struct tn_mutator *m);
+
 /* If the object owns roots: gives them to `check_roots`, and checks that they were recorded. */
 void tn_verify_owned(struct tn_verifier *v, tn_ref object, tn_visit_fn *check_roots);
 /* After the last of those calls. */

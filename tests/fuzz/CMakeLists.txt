@@ -23,6 +23,7 @@ endfunction()
 
 add_fuzzer(flags ${PROJECT_SOURCE_DIR}/tests/flags/seeds tenure_internals)
 add_fuzzer(xlog ${PROJECT_SOURCE_DIR}/tests/report/seeds tenure_internals)
+add_fuzzer(stack_maps ${PROJECT_SOURCE_DIR}/tests/llvm/seeds tenure_internals)
 if(TENURE_TOOL)
     set(samples ${PROJECT_SOURCE_DIR}/tests/analyze)
     add_fuzzer(log "${samples}/logs;${samples}/cases" tenure_analyze)

@@ -35,6 +35,20 @@ AT(tn_type, size, 8);
 AT(tn_type, tail_offset, 12);
 AT(tn_type, element_size, 16);
 
+AT(tn_stack_place, from_frame_pointer, 4);
+AT(tn_stack_slot, base, 8);
+AT(tn_stack_slot, kind, 16);
+IS(sizeof(tn_stack_slot), 20);
+AT(tn_call_site, frame_bytes, 8);
+AT(tn_call_site, slots, 16);
+AT(tn_call_site, slot_count, 24);
+IS(sizeof(tn_call_site), 32);
+AT(tn_anchor, return_address, 8);
+AT(tn_anchor, stack_pointer, 16);
+AT(tn_anchor, frame_record, 24);
+IS(sizeof(tn_anchor), 32);
+IS(TN_ANCHOR_MARK, 0xa9c40ba5e0f57ac8);
+
 AT(tn_flag, size, 0);
 AT(tn_flag, name, 8);
 AT(tn_flag, help, 16);

@@ -1,0 +1,25 @@
+# Frames differ between processors, so the example is tested also where the others are not built.
+if(NOT TENURE_EXAMPLES)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/examples/llvm example)
+endif()
+if(NOT TARGET compiled_trees)
+    return()
+endif()
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+
+foreach(collector IN ITEMS Serial Parallel ConcMarkSweep G1)
+    add_test(NAME llvm.example.${collector} COMMAND ${here}/example.sh ${collector}
+             ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:compiled_trees>)
+endforeach()
+
+if(TENURE_LIBC_TESTS_ONLY)
+    return()
+endif()
+add_statepoint_object(shapes.o ${here}/shapes.ll)
+add_executable(llvm_frames_test frames_test.c shapes.o)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_statepoint_object(varying.o ${here}/varying.ll)
+    target_sources(llvm_frames_test PRIVATE varying.o)
+endif()
+target_link_libraries(llvm_frames_test PRIVATE test_support)
+add_test(NAME llvm.frames COMMAND llvm_frames_test)
