@@ -36,8 +36,12 @@ static void decide(struct tn_collector *gc, struct tn_pause_record *pause) {
                                       sizes.young_bytes, sizing->history.live.old_bytes};
 }
 
+/* Destructors release external memory only after the pause. So what has no owner counts as old once
+ * it has been there for two. */
 static struct tn_occupancy occupancy(const struct tn_collector *gc, size_t old_bytes) {
-    return (struct tn_occupancy){old_bytes, tn_load_relaxed(&gc->roots.external_bytes)};
+    return (struct tn_occupancy){old_bytes,
+                                 tn_saturating_sub(tn_load_relaxed(&gc->roots.external_bytes),
+                                                   tn_load_relaxed(&gc->roots.new_unowned_bytes))};
 }
 
 void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *pause,
@@ -51,6 +55,7 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
         .waited_ns = sizing->waited_ns,
         .cards_ns = e->cards_ns,
         .copying_ns = tn_evacuation_copying_ns(e, &pause->evacuation),
+        .references_ns = tn_span_ns(pause->evacuation.references.all),
         .is_mixed = pause->kind == TN_EVENT_MIXED,
         .allocated_bytes =
             tn_max(allocated_bytes - sizing->allocated_bytes, sizing->bypassed_bytes),
@@ -63,6 +68,7 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
         .after = occupancy(gc, old_bytes),
     };
     sizing->allocated_bytes = allocated_bytes;
+    tn_store_relaxed(&gc->roots.new_unowned_bytes, 0);
     if (gc->cycle)
         gc->cycle->external_growth +=
             tn_saturating_sub(sample.after.external_bytes, sizing->history.now.external_bytes);
@@ -74,6 +80,7 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
 }
 
 void tn_sizing_note_full(struct tn_collector *gc, struct tn_pause_record *pause) {
+    tn_store_relaxed(&gc->roots.new_unowned_bytes, 0);
     struct tn_occupancy live = occupancy(gc, tn_total_used(&pause->full.after));
     tn_history_add_marking(&gc->sizing.history,
                            &(struct tn_marking_sample){.end_ns = pause->full.span.end_ns,

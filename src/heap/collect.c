@@ -72,7 +72,7 @@ static void collect_explicitly(struct tn_mutator *m, bool concurrently, bool wai
         tn_collect_full(m, TN_CAUSE_SYSTEM_GC, false);
 }
 
-void tn_collect(tn_thread *t, tn_collection what) {
+static TN_NOINLINE void collect(tn_thread *t, tn_collection what) {
     struct tn_mutator *m = tn_mutator_of(t);
     struct tn_collector *gc = tn_collector_of(m);
     if (!tn_may_use_heap(m, "collecting")) return;
@@ -90,6 +90,18 @@ void tn_collect(tn_thread *t, tn_collection what) {
     case TN_COLLECT_START_CYCLE: collect_explicitly(m, true, false); break;
     default: tn_misuse(m, "tn_collect() with the unknown kind %d", (int)what);
     }
+}
+
+/* The library's own frames are scanned too, and their gaps hold what the program's earlier calls
+ * left there: often the very object that it has just dropped. */
+static TN_NOINLINE void wipe_stack_below(void) {
+    volatile uintptr_t words[128];
+    for (size_t i = 0; i < TN_COUNT_OF(words); i++) words[i] = 0;
+}
+
+void tn_collect(tn_thread *t, tn_collection what) {
+    if (tn_mutator_of(t)->world->conservative) wipe_stack_below();
+    collect(t, what);
 }
 
 struct soft_max {

@@ -58,6 +58,7 @@ bool tn_external_reserve(tn_thread *t, void *owner, size_t bytes) {
     if (!charge_or_collect(m, bytes)) return false;
     if (!owner) {
         tn_fetch_add(&tn_heap_of(m)->unowned_external_bytes, bytes);
+        tn_fetch_add(&roots->new_unowned_bytes, bytes);
         return true;
     }
     uint64_t *slot = tn_handles_add(m, TN_HANDLES_CHARGED, (uintptr_t)f->owner);

@@ -44,6 +44,7 @@ static inline uintptr_t tn_union_peek(uintptr_t payload, tn_kind kind) {
 
 /* The same for a marker: Note [union]. */
 static inline uintptr_t tn_union_load(struct tn_unions *unions, uintptr_t payload, tn_kind kind) {
+    if (!tn_union_refers(kind, tn_load_relaxed(tn_union_tag((void *)payload, kind)))) return 0;
     const uint64_t *changes = tn_union_changes(unions, payload);
     for (;;) {
         uint64_t before = tn_load_acquire(changes);

@@ -46,7 +46,8 @@ static void add_costs(struct tn_history *h, const struct tn_young_sample *sample
     double fixed_ns =
         (double)tn_saturating_sub(sample->pause_ns, sample->cards_ns + sample->copying_ns);
     tn_average_add(&h->pause_ns, (double)sample->pause_ns, WEIGHT);
-    add_confirmed(&h->fixed_ns, &h->last_fixed_ns, fixed_ns);
+    add_confirmed(&h->fixed_ns, &h->last_fixed_ns,
+                  tn_fmax(fixed_ns - (double)sample->references_ns, 0));
     double lasting = lasting_share(h, sample);
     add_confirmed(&h->avoidable_ns, &h->last_avoidable_ns,
                   fixed_ns + (double)sample->cards_ns * (1 - lasting_card_share(sample, lasting)) +

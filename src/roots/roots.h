@@ -48,8 +48,9 @@ struct tn_root_set {
     struct tn_pins pins;
     struct tn_site_index sites;
     struct tn_fiber_table fibers;
-    size_t external_bytes;   /* atomic */
-    size_t finalizing_bytes; /* of those, the ones whose owners have been found finalizable */
+    size_t external_bytes;    /* atomic */
+    size_t new_unowned_bytes; /* atomic: reserved without an owner since the last young pause */
+    size_t finalizing_bytes;  /* of those, the ones whose owners have been found finalizable */
 };
 
 enum tn_root_kind {

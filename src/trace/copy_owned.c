@@ -67,5 +67,5 @@ void tn_copier_evacuate_owned(struct tn_copier *w, tn_ref owner) {
 }
 
 void tn_copier_update_owned(struct tn_tracer *tracer, tn_ref owner) {
-    evacuate_owned(((struct tn_evacuator *)tracer)->copiers, owner, NULL);
+    evacuate_owned(((struct tn_evacuator *)tracer)->copiers, owner, tn_clear_and_trace_owned);
 }

@@ -53,7 +53,7 @@ struct tn_tracer {
     void (*yield)(struct tn_tracer *tracer);
     /* A marker's: scans an owner's roots, as worker 0. */
     void (*scan_owner)(struct tn_tracer *tracer, tn_ref owner);
-    /* An evacuator's: redirects an owner's slots, whose targets have all survived. */
+    /* An evacuator's: redirects an owner's slots, through tn_clear_and_trace_owned(). */
     void (*update_owner)(struct tn_tracer *tracer, tn_ref owner);
     unsigned mortal_attributes; /* if not 0, an object without these survives */
 

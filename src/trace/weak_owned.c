@@ -115,18 +115,22 @@ void tn_rescan_touched_owners(struct tn_tracer *tracer) {
     if (touched.count) tracer->drain(tracer);
 }
 
-struct clearing {
-    struct tn_tracer *tracer;
-    tn_strength weakest;
-};
-
 static size_t clear_dead(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
-    const struct clearing *clearing = visitor->context;
+    struct tn_tracer *tracer = TN_CONTAINER_OF(visitor, struct tn_owner_scan, visitor)->tracer;
     size_t cleared = 0;
-    if (weak->strength > clearing->weakest) return 0;
-    for (size_t i = 0; (i = next_undecided(clearing->tracer, weak, i)) < weak->count; cleared++)
+    for (size_t i = 0; (i = next_undecided(tracer, weak, i)) < weak->count; cleared++)
         weak->slots[i++] = 0;
     if (cleared && weak->value) *weak->value = 0;
+    return cleared;
+}
+
+static size_t clear_dead_early(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
+    return weak->strength == TN_WEAK ? clear_dead(visitor, weak) : 0;
+}
+
+size_t tn_clear_and_trace_owned(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
+    size_t cleared = clear_dead(visitor, weak);
+    if (cleared < weak->count) tn_visit_as_strong(visitor, weak);
     return cleared;
 }
 
@@ -134,23 +138,23 @@ static void pass_by(struct tn_visitor *visitor, tn_kind kind, uint64_t *slots, s
     (void)visitor, (void)kind, (void)slots, (void)count;
 }
 
-static void clear_owner(struct tn_tracer *tracer, tn_ref owner, tn_strength weakest) {
-    tn_owned_visit(tn_layout_of(&tracer->memory->model, owner), owner,
-                   &(struct tn_visitor){.visit = pass_by,
-                                        .visit_weak = clear_dead,
-                                        .context = &(struct clearing){tracer, weakest}});
+static void clear_owner(struct tn_tracer *tracer, tn_ref owner, tn_visit_weak_fn *clear) {
+    struct tn_owner_scan scan = {{.visit = pass_by, .visit_weak = clear}, .tracer = tracer};
+    tn_owned_visit(tn_layout_of(&tracer->memory->model, owner), owner, &scan.visitor);
 }
 
 void tn_clear_weak_owned(struct tn_tracer *tracer) {
     struct tn_owner_array early = take_owners(tracer, TN_OWNERS_EARLY);
-    for (size_t i = 0; i < early.count; i++) clear_owner(tracer, early.owners[i], TN_WEAK);
+    for (size_t i = 0; i < early.count; i++) clear_owner(tracer, early.owners[i], clear_dead_early);
 }
 
 void tn_finish_weak_owned(struct tn_tracer *tracer) {
     struct tn_owner_array all = take_owners(tracer, TN_OWNERS_ALL);
     for (size_t i = 0; i < all.count; i++) {
-        clear_owner(tracer, all.owners[i], TN_PHANTOM);
-        if (tracer->update_owner) tracer->update_owner(tracer, all.owners[i]);
+        if (tracer->update_owner)
+            tracer->update_owner(tracer, all.owners[i]);
+        else
+            clear_owner(tracer, all.owners[i], clear_dead);
     }
     if (all.count) tn_forget_weak_owned(tracer);
 }

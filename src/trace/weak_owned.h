@@ -42,8 +42,8 @@ struct tn_owner_scan {
     unsigned listed; /* a bit for each list that it has been added to */
 };
 
-/* The `visit_weak` of such a visitor. */
-tn_visit_weak_fn tn_discover_owned;
+/* The `visit_weak` of such a visitor: while tracing, and in the last step. */
+tn_visit_weak_fn tn_discover_owned, tn_clear_and_trace_owned;
 
 /* From any running thread. False if there is no memory. */
 bool tn_list_owner(struct tn_tracer *tracer, enum tn_owner_list list, tn_ref owner);
