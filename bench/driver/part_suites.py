@@ -145,6 +145,17 @@ def floors(scaled: Scale) -> Suite:
               "ten times as long / an array", ("ms",), for_each(COLLECTORS, "fill", 0.5, *fills))])
 
 
+def fibers(scaled: Scale) -> Suite:
+    count = scaled(100_000)
+    return Suite("fibers", "switching fibers, and young pauses beside parked ones", [
+        Table(f"fibers/{mode}", f"{count:,} parked fibers, with {title}", "",
+              ("bare_switch_ns", "switch_ns", "deep_switch_ns", "young_ms", "young_ms_parked",
+               "bytes_per_fiber", "left"),
+              for_each(COLLECTORS, "fibers", 2, f"fibers {mode} {count}"))
+        for mode, title in (("frames", "frames"), ("conservative", "conservative stacks"),
+                            ("conservative-old", "conservative stacks that hold old objects"))])
+
+
 def analyzer(scaled: Scale) -> Suite:
     rows = []
     for name, title in SAMPLE_LOGS.items():
@@ -163,4 +174,4 @@ def part_suites(size: str) -> list[Suite]:
         return amount // 10 if size == "small" else amount
 
     return [footprint(scaled), two_workers(scaled), startup(), scaling(scaled), old_data(scaled),
-            cores(scaled), floors(scaled), analyzer(scaled)]
+            cores(scaled), floors(scaled), fibers(scaled), analyzer(scaled)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .model import BENCH, PROJECT, BenchError
 
-WITH_TENURE = ("tenure", "pauses", "floors", "footprint", "startup")
+WITH_TENURE = ("tenure", "pauses", "floors", "fibers", "footprint", "startup")
 
 
 def output_of(*command: str | Path) -> str:

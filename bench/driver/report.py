@@ -19,7 +19,10 @@ HEADINGS = {
     "serial_ms": "Serial (ms)", "work_ms": "Work (ms)", "serial_percent": "Serial share (%)",
     "balance": "Balance", "on_16_ms": "Predicted on 16 cores (ms)", "on_64_ms": "On 64 (ms)",
     "locks_per_mb_allocated": "For each MB allocated", "locks_per_mb_copied": "For each MB copied",
-    "locks_per_call": "For each call",
+    "locks_per_call": "For each call", "bare_switch_ns": "Bare switch (ns)",
+    "switch_ns": "Added by Tenure (ns)", "deep_switch_ns": "With 10,000 frames (ns)",
+    "young_ms_parked": "Beside the fibers (ms)", "bytes_per_fiber": "Bytes for each",
+    "left": "Not freed",
     **{f"percent_within_{ms}_ms": f"Pauses within {ms} ms (%)" for ms in GOALS_MS}}
 RULES = {"mean <=": "mean at most", "each <=": "at most", "each <": "under", "each >=": "at least"}
 DID_NOT_FINISH, NO_FIGURE, APART = "did not finish", "n/a", "†"
