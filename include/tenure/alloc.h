@@ -39,6 +39,10 @@ TN_API void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length)
  * for a type without a tail. Other threads' collections wait while it zeroes a large object. */
 TN_API void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length);
 
+/* An object that is fixed from birth: see tn_fix(). `length` is 0 for a type without a tail. When
+ * such objects last, the heap keeps them apart, where young pauses pass them by. May collect. */
+TN_API void *tn_alloc_fixed(tn_thread *t, const tn_type *type, size_t length);
+
 /* A shallow copy, with an identity of its own. It fails for a type with a destructor. May collect;
  * `object` needs no root. */
 TN_API void *tn_clone(tn_thread *t, const void *object);

@@ -167,7 +167,9 @@ TN_API bool tn_pin(tn_thread *t, const void *object);
 /* Fails if the object is not pinned. */
 TN_API bool tn_unpin(tn_thread *t, const void *object);
 
-/* From now on the object keeps its address, but it dies like any other. There is no undoing it. */
+/* From now on the object keeps its address, but it dies like any other. There is no undoing it.
+ * One that is young may cost each young pause time for as long as it lives, so prefer
+ * tn_alloc_fixed(). */
 TN_API void tn_fix(tn_thread *t, const void *object);
 
 #endif

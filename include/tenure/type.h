@@ -28,7 +28,7 @@ typedef struct tn_type_spec {
     size_t element_field_count;
     tn_loader *loader; /* NULL: the type lives as long as the heap */
     void *user;
-    /* A power of two up to 4096; 0 means 8. Above 8, objects are born fixed: see tn_fix(). */
+    /* A power of two up to 4096; 0 means 8. Above 8, objects are born as by tn_alloc_fixed(). */
     size_t alignment;
     /* In place of a tn_array: an unsigned length of 1, 2, 4 or 8 bytes, aligned to that. */
     size_t length_offset, length_size;

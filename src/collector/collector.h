@@ -20,6 +20,9 @@ struct tn_request {
     size_t length, bytes;
     size_t padding;    /* the part of `bytes` that leaves room to align the object */
     size_t most_bytes; /* more than `bytes` asks for a TLAB */
+    /* Not 0 for a fixed object that is to be kept apart: see Note [apart]. It counts the bytes of
+     * all such objects since the last evacuation. */
+    size_t apart_bytes;
     bool zeroes_tail, may_collect;
     bool is_large; /* its thread will do all that takes long: see heap/large.c */
     bool is_blank; /* it is large, and starts as a filler */
@@ -28,6 +31,14 @@ struct tn_request {
     bool born_old; /* then the collector has already called tn_place_object() */
     tn_status failure;
 };
+
+/* Note [apart]: a fixed object cannot be promoted, so among young ones it is traced and swept
+ * around by every young pause. That is cheapest for those that die soon. So only an allowance of
+ * them is born there, which grows while few survive. The rest are kept apart: in old, or under G1
+ * in a region of their own, which becomes old when it is nearly full.
+ *
+ * Returns the `apart_bytes` for a new fixed object. */
+size_t tn_count_new_fixed(struct tn_collector *gc, size_t bytes);
 
 /* Makes the memory at `object` the requested object. */
 void tn_format_object(const struct tn_request *request, tn_ref object);
@@ -130,6 +141,8 @@ struct tn_collector {
 
     struct tn_collector_counts counts;
     uint64_t allocated_bytes; /* atomic */
+    size_t new_fixed_bytes;   /* atomic: born fixed since the last evacuation */
+    size_t fixed_allowance;   /* how much of that may go among other young objects */
     size_t tlab_bytes;        /* the largest worth handing out; set at safepoints */
     uint64_t last_pause_end_ns;
     uint64_t soft_clock_ms; /* the same, for soft references */

@@ -142,7 +142,7 @@ static TN_NOINLINE tn_ref allocate_outside_tlab(struct tn_mutator *m, struct tn_
     request->is_blank =
         request->is_large && (tn_may_have_tail_slots(tn_layout_of_type(request->type)) ||
                               request->type->tail_offset >= TN_LARGE_OBJECT_BYTES);
-    ask_for_tlab(gc, m, request);
+    if (!request->apart_bytes) ask_for_tlab(gc, m, request);
     if (request->is_large && gc->memory.pretouches) tn_untouched_begin(gc->memory.untouched);
     bool is_taken = take_memory(m, request);
     struct tn_extent untouched = tn_untouched_end(gc->memory.untouched);
@@ -204,51 +204,65 @@ static TN_ALWAYS_INLINE tn_ref allocate_anywhere(struct tn_mutator *m, struct tn
     return fits ? allocate_in_tlab(m, request) : allocate_outside_tlab(m, request);
 }
 
-/* For a type with TN_NOT_INLINE, whose objects all come this way. An object that is aligned above
- * a word is fixed, so that no loop that moves objects has to keep its alignment. */
-static TN_NOINLINE tn_ref allocate_with_options(struct tn_mutator *m, struct tn_request *request) {
+/* For an object that is born fixed, and for all of a type with TN_NOT_INLINE. One that is aligned
+ * above a word is fixed, so that no loop that moves objects has to keep its alignment. */
+static TN_NOINLINE tn_ref allocate_with_options(struct tn_mutator *m, struct tn_request *request,
+                                                bool is_fixed) {
     const struct tn_type_details *details = tn_layout_of_type(request->type)->details;
     tn_ref object = m->fast.alloc_top;
     request->padding = details->alignment - TN_WORD;
     request->bytes += request->padding;
-    if (!request->padding && request->bytes <= m->fast.alloc_end - object) {
+    is_fixed |= request->padding;
+    if (is_fixed) request->apart_bytes = tn_count_new_fixed(tn_collector_of(m), request->bytes);
+    if (request->apart_bytes) {
+        object = allocate_outside_tlab(m, request);
+    } else if (!request->padding && request->bytes <= m->fast.alloc_end - object) {
         m->fast.alloc_top += request->bytes;
         tn_write_header(request->type, object, request->length);
-    } else if (!(object = allocate_anywhere(m, request))) {
-        return 0;
+    } else {
+        object = allocate_anywhere(m, request);
     }
-    if (details->alignment > TN_WORD) tn_fix(&m->fast, (void *)object);
+    if (!object) return 0;
+    if (is_fixed) tn_fix(&m->fast, (void *)object);
     return !details->destructor || tn_add_destructible(m, object) ? object : 0;
 }
 
+enum manner { USUAL, UNFILLED, WITHOUT_COLLECTING, FIXED };
+
 static TN_ALWAYS_INLINE void *allocate(tn_thread *t, const tn_type *type, size_t length,
-                                       bool zeroes_tail, bool may_collect) {
+                                       enum manner manner) {
+    bool may_collect = manner != WITHOUT_COLLECTING;
     struct tn_mutator *m = tn_mutator_of(t);
     if (!is_valid(m, type, length)) return NULL;
     if (may_collect && TN_UNLIKELY(tn_load_relaxed(&t->poll))) tn_answer_poll(m);
     struct tn_request request = {.type = type,
                                  .length = length,
                                  .bytes = tn_bytes_for(type, length),
-                                 .zeroes_tail = zeroes_tail,
+                                 .zeroes_tail = manner != UNFILLED,
                                  .may_collect = may_collect};
-    if (TN_UNLIKELY(type->size & TN_NOT_INLINE)) return (void *)allocate_with_options(m, &request);
+    if (manner == FIXED || TN_UNLIKELY(type->size & TN_NOT_INLINE))
+        return (void *)allocate_with_options(m, &request, manner == FIXED);
     return (void *)allocate_anywhere(m, &request);
 }
 
 void *tn_alloc_slow(tn_thread *t, const tn_type *type, size_t length) {
-    return allocate(t, type, length, true, true);
+    return allocate(t, type, length, USUAL);
+}
+
+void *tn_alloc_fixed(tn_thread *t, const tn_type *type, size_t length) {
+    return allocate(t, type, length, FIXED);
 }
 
 void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length) {
     /* What is zeroed already is cheaper still. */
     if (length < WINDOW_BYTES && tn_bytes_for(type, length) <= t->alloc_end - t->alloc_top)
         return tn_alloc_array(t, type, length);
-    return allocate(t, type, length,
-                    !type->element_size || tn_may_have_tail_slots(tn_layout_of_type(type)), true);
+    bool is_plain = type->element_size && !tn_may_have_tail_slots(tn_layout_of_type(type));
+    return allocate(t, type, length, is_plain ? UNFILLED : USUAL);
 }
 
 void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length) {
-    return allocate(t, type, length, true, false);
+    return allocate(t, type, length, WITHOUT_COLLECTING);
 }
 
 void *tn_resize(tn_thread *t, const void *object, size_t length) {

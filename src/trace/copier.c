@@ -124,8 +124,9 @@ static TN_COLD tn_ref keep(struct tn_copier *w, tn_ref object, uint64_t header, 
         !claim_header(object, &header, header | TN_HEADER_KEPT, source.shared))
         return address_by(header, object);
     const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
-    if (!tn_mark_range(&w->memory, object, object + tn_object_bytes(layout, object), true))
-        return object;
+    size_t bytes = tn_object_bytes(layout, object);
+    if (!tn_mark_range(&w->memory, object, object + bytes, true)) return object;
+    if (tn_header_state(header) == TN_HEADER_FIXED) w->kept_fixed_bytes += bytes;
     tn_fetch_or(attributes_place(&w->memory, object), why);
     if (why & TN_COPY_FAILED) tn_store_relaxed(&w->evacuator->failed, true);
     found_alive(source, layout, object, object);

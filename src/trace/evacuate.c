@@ -211,7 +211,7 @@ void tn_evacuation_begin(struct tn_evacuator *e, const struct tn_evacuation_plan
         w->index = i;
         w->root_visitor.visit = visit_roots;
         tn_copier_open_buffers(w);
-        w->scanned_cards = w->dirty_cards = w->overflowed = 0;
+        w->scanned_cards = w->dirty_cards = w->kept_fixed_bytes = w->overflowed = 0;
         memset(w->bytes, 0, sizeof w->bytes);
     }
 }
@@ -243,11 +243,12 @@ size_t tn_evacuated_bytes_of_age(const struct tn_evacuator *e, unsigned age) {
 
 static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) {
     memset(e->bytes, 0, sizeof e->bytes);
-    e->scanned_cards = e->dirty_cards = 0;
+    e->scanned_cards = e->dirty_cards = e->kept_fixed_bytes = 0;
     for (struct tn_copier *w = e->copiers; w < e->copiers + e->pool->size; w++) {
         tn_copier_retire_buffers(w);
         e->scanned_cards += w->scanned_cards;
         e->dirty_cards += w->dirty_cards;
+        e->kept_fixed_bytes += w->kept_fixed_bytes;
         for (int fate = 0; fate < TN_FATES; fate++)
             for (int age = 0; age < TN_AGES; age++) e->bytes[fate][age] += w->bytes[fate][age];
     }

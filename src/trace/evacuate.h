@@ -76,7 +76,7 @@ struct tn_copier {
     unsigned index;
     tn_ref overflowed;               /* the object that step 1 last put in the gray set */
     size_t bytes[TN_FATES][TN_AGES]; /* by age before the pause */
-    size_t scanned_cards, dirty_cards;
+    size_t scanned_cards, dirty_cards, kept_fixed_bytes;
     struct tn_evacuator *evacuator;
     struct tn_visitor root_visitor;
 };
@@ -102,6 +102,7 @@ struct tn_evacuator {
     /* Results. */
     size_t bytes[TN_FATES][TN_AGES];
     size_t scanned_cards, dirty_cards; /* of both tables; of the barrier's */
+    size_t kept_fixed_bytes;
     uint64_t cards_ns;
     bool enqueued_references;
 };

@@ -33,6 +33,31 @@ static void fixed_garbage_dies_young(struct fixture *f) {
     assert_int_equal(stats_of(t).full_collections, 0);
 }
 
+static void garbage_that_is_born_fixed_needs_no_full_collection(struct fixture *f) {
+    tn_thread *t = start(f, "-Xms16m -Xmx16m -Xmn2m");
+    for (int i = 0; i < 1000000; i++) assert_non_null(tn_alloc_fixed(t, f->node_type, 0));
+    assert_int_equal(stats_of(t).full_collections, 0);
+}
+
+static void lasting_objects_that_are_born_fixed_leave_the_young_generation(struct fixture *f) {
+    enum { COUNT = 4 * MB / sizeof(node) };
+    tn_thread *t = start(f, "-Xmn4m");
+    TN_FRAME(t, r, node *head;);
+    for (long i = 0; i < COUNT; i++) {
+        node *made = tn_alloc_fixed(t, f->node_type, 0);
+        made->value = (long)made;
+        TN_INIT(t, made, next, r->head);
+        r->head = made;
+        for (int j = 0; j < 10; j++) new_node(f, t, j);
+    }
+    tn_collect(t, TN_COLLECT_YOUNG);
+    assert_true(stats_of(t).young_used < MB);
+    collect_every_way(f, t);
+    size_t count = 0;
+    for (const node *n = r->head; n; n = n->next) count += n->value == (long)n;
+    assert_int_equal(count, COUNT);
+}
+
 typedef struct file {
     tn_header header;
     node *name;
@@ -226,6 +251,8 @@ static void the_reserve_is_there_after_a_failure(struct fixture *f) {
 }
 
 SUITE(TEST(a_fixed_object_stays_in_place_until_it_dies), TEST(fixed_garbage_dies_young),
+      TEST(garbage_that_is_born_fixed_needs_no_full_collection),
+      TEST(lasting_objects_that_are_born_fixed_leave_the_young_generation),
       TEST(a_destructor_runs_once_and_revives_nothing), TEST(a_destructor_may_free_owned_roots),
       TEST(a_finalizer_comes_before_the_destructor),
       TEST(all_final_references_of_a_queue_can_be_enqueued),

@@ -103,7 +103,10 @@ struct ref new_object(struct worker *w, const struct shape *shape, const tn_type
                       size_t length) {
     uint64_t id = reserve_id(w, shape, length);
     if (!id) return (struct ref){0};
-    return adopt(w, allocate(w, shape, type, length), id, shape, type, length);
+    bool is_fixed = w->world->plan->fixes && one_in(&w->dice, 32);
+    void *object = is_fixed ? tn_alloc_fixed(w->t, type, length) : allocate(w, shape, type, length);
+    if (object && is_fixed) RELAXED_SET(mirror_of(w, id)->fixed_at, object);
+    return adopt(w, object, id, shape, type, length);
 }
 
 static void add_cloners(struct worker *w, uint64_t id, int change) {

@@ -18,6 +18,8 @@ static void make_current(struct tn_g1_eden *eden, struct tn_region *region) {
 void tn_g1_close_eden(struct tn_g1 *g1) {
     TN_CHECK_STOPPED(&g1->gc.world);
     make_current(&g1->eden, NULL);
+    g1->eden.last_apart = g1->eden.apart;
+    g1->eden.apart = NULL;
     g1->eden.islands.count = g1->eden.granted_bytes = 0;
 }
 
@@ -28,7 +30,10 @@ bool tn_g1_is_worth_reusing(const struct tn_g1 *g1, size_t kept_bytes) {
 
 void tn_g1_reuse_as_eden(struct tn_g1 *g1, struct tn_region *region) {
     tn_region_become(&g1->regions, region, TN_REGION_EDEN);
-    tn_region_list_add(&g1->eden.islands, region);
+    if (region == g1->eden.last_apart)
+        g1->eden.apart = region;
+    else
+        tn_region_list_add(&g1->eden.islands, region);
 }
 
 static size_t eden_regions_in_use(const struct tn_g1 *g1) {
@@ -74,9 +79,26 @@ static bool is_too_soon_to_pause(const struct tn_g1 *g1) {
            tn_now_ns(&g1->gc) < eden->not_before_ns;
 }
 
+/* Note [apart] */
+static bool take_apart(struct tn_g1 *g1, struct tn_request *request) {
+    struct tn_g1_eden *eden = &g1->eden;
+    size_t bytes = request->bytes;
+    if (!eden->apart || !tn_space_take(&eden->apart->space, bytes, bytes, &request->result)) {
+        eden->apart =
+            tn_region_take(&g1->regions, TN_REGION_EDEN, g1->gc.flags->modes.follows_live_data);
+        if (!eden->apart || !tn_space_take(&eden->apart->space, bytes, bytes, &request->result))
+            return false;
+    }
+    eden->granted_bytes += bytes;
+    return true;
+}
+
 /* After a pause, `must` takes a region whatever eden's size. */
 static bool allocate_in_eden(struct tn_g1 *g1, struct tn_request *request, bool must) {
     struct tn_regions *regions = &g1->regions;
+    if (request->apart_bytes && (must || request->apart_bytes <= g1->eden.size.bytes) &&
+        take_apart(g1, request))
+        return true;
     struct tn_region *region = g1->eden.current;
     if (region &&
         tn_space_take(&region->space, request->bytes, request->most_bytes, &request->result))
@@ -139,7 +161,8 @@ bool tn_g1_allocate(struct tn_collector *gc, struct tn_request *request) {
         return allocate_somewhere(g1, request, !request->may_collect);
     /* What is in a TLAB must be small enough to be copied. */
     request->most_bytes = tn_clamp(request->most_bytes, request->bytes, g1->regions.bytes / 2);
-    return allocate_without_lock(g1, request) || allocate_somewhere(g1, request, false);
+    return (!request->apart_bytes && allocate_without_lock(g1, request)) ||
+           allocate_somewhere(g1, request, false);
 }
 
 static size_t unoccupied_bytes(const struct tn_g1 *g1) {

@@ -18,11 +18,12 @@
 
 /* allocation.c. Under the regions' lock. */
 struct tn_g1_eden {
-    struct tn_region *current;     /* also read without the lock */
-    struct tn_region_list islands; /* eden regions with pinned objects, not reused yet */
-    struct tn_eden_size size;      /* what to fill before the next pause */
-    size_t granted_bytes;          /* of that, so far */
-    uint64_t not_before_ns;        /* until then it may pass its size: GCPauseIntervalMillis */
+    struct tn_region *current;            /* also read without the lock */
+    struct tn_region_list islands;        /* eden regions with pinned objects, not reused yet */
+    struct tn_region *apart, *last_apart; /* for fixed objects; before the pause: Note [apart] */
+    struct tn_eden_size size;             /* what to fill before the next pause */
+    size_t granted_bytes;                 /* of that, so far */
+    uint64_t not_before_ns; /* until then it may pass its size: GCPauseIntervalMillis */
 };
 
 /* evacuation.c and collection_set.c. It changes only in pauses, but that a cycle may give up the

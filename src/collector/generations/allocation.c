@@ -48,6 +48,9 @@ void tn_generations_retire_tlab(struct tn_collector *gc, struct tn_extent unused
 /* A pause cannot move pinned objects out of eden. Were it called whenever the little room between
  * them is used up, there would be one for every few allocations. */
 bool tn_allocate_young(struct tn_generations *g, struct tn_request *request) {
+    /* Note [apart]. An eden's worth brings a pause, which may renew the allowance. */
+    if (request->apart_bytes > tn_space_capacity(&g->eden) + request->bytes) return false;
+    if (request->apart_bytes && tn_allocate_in_old(g, request, false)) return true;
     if (tn_allocate_in_eden(g, request)) return true;
     if (!g->pinned_bytes) return false;
     tn_lock(&g->old_lock);
