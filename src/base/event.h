@@ -109,6 +109,7 @@ struct tn_evacuation_record {
     bool failed;  /* promotion failed, or to-space exhausted */
     struct tn_usage after;
     size_t promoted_bytes;
+    size_t untraced_bytes; /* of those, what was promoted without being found alive */
     struct tn_tenuring_record tenuring;
     struct tn_reference_record references;
     struct tn_span parallel;

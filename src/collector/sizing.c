@@ -56,7 +56,7 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
         .cards_ns = e->cards_ns,
         .copying_ns = tn_evacuation_copying_ns(e, &pause->evacuation),
         .references_ns = tn_span_ns(pause->evacuation.references.all),
-        .is_mixed = pause->kind == TN_EVENT_MIXED,
+        .is_atypical = pause->kind == TN_EVENT_MIXED || pause->evacuation.untraced_bytes,
         .allocated_bytes =
             tn_max(allocated_bytes - sizing->allocated_bytes, sizing->bypassed_bytes),
         .card_bytes = e->scanned_cards * TN_CARD_BYTES,

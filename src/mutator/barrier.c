@@ -7,7 +7,9 @@
 void tn_barrier_before_slow(tn_thread *t, const void *slot, tn_kind kind) {
     struct tn_mutator *m = tn_mutator_of(t);
     tn_check_store_if_asked(m, slot, kind);
-    tn_satb_enqueue(m, tn_field_target(&m->memory->model, (uintptr_t)slot, kind));
+    const struct tn_model *model = &m->memory->model;
+    tn_satb_enqueue(m, TN_LIKELY(kind <= TN_VALUE) ? tn_slot_load(model, tn_slot_at(slot, kind))
+                                                   : tn_field_target(model, (uintptr_t)slot, kind));
 }
 
 void tn_barrier_read_slow(tn_thread *t, const void *slot, tn_kind kind) {

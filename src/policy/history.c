@@ -69,7 +69,7 @@ void tn_history_add_young(struct tn_history *h, const struct tn_young_sample *sa
                    tn_saturating_sub(sample->after.external_bytes, h->now.external_bytes);
     follow_rate(&h->allocation_rate, sample->allocated_bytes, interval_ns, !h->pause_ns.samples);
     follow_rate(&h->growth_rate, grown, interval_ns, !h->pause_ns.samples);
-    if (!sample->is_mixed) add_costs(h, sample);
+    if (!sample->is_atypical) add_costs(h, sample);
     h->last_aged_bytes = sample->aged_bytes;
     h->last_promoted_bytes = sample->promoted_bytes;
     h->now_ns = sample->end_ns;

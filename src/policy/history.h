@@ -31,7 +31,7 @@ struct tn_young_sample {
     uint64_t waited_ns;            /* by the program before it, for a marking that was late */
     uint64_t cards_ns, copying_ns; /* parts of the pause; the rest is its fixed part */
     uint64_t references_ns; /* of the rest: weak slots and destructors, which grow with eden */
-    bool is_mixed;          /* it collected some of old too, so its times are no guide */
+    bool is_atypical;       /* mixed or untraced, so its times are no guide */
     size_t allocated_bytes; /* since the last young pause, wherever */
     size_t card_bytes;      /* of old, that were scanned */
     size_t eden_bytes;

@@ -11,6 +11,8 @@
 #define FEWEST_CARDS 64
 #define FEWEST_BYTES (64 * TN_KB)
 #define NEARLY_ALL 0.8
+#define STAKE_DIVISOR 2
+#define MOST_GUESSES_IN_A_ROW 8
 /* What survives without warning may be a list of small objects, which one worker has to follow. */
 #define LEAST_SUDDEN_BYTE_NS 0.75
 #define EDEN_STEP (64 * TN_KB)
@@ -61,6 +63,9 @@ static void learn_survival(struct tn_pause_model *m, const struct tn_pause_sampl
     if (s->survivor_bytes) learn_share(&m->survivor_survival, s->aged_bytes, s->survivor_bytes);
     if (s->eden_bytes < EDEN_STEP / 2) return;
     m->last_eden_survival = (double)s->newborn_bytes / (double)s->eden_bytes;
+    m->surviving_bytes =
+        tn_nearly_all_survives(m) ? m->surviving_bytes + m->guessed_bytes + s->eden_bytes : 0;
+    m->guessed_bytes = 0;
     learn_share(&m->eden_survival, s->newborn_bytes, s->eden_bytes);
     learn_share(&m->dirtied_per_byte, s->dirty_cards + s->cleaned_cards, s->eden_bytes);
     learn_share(&m->cards_per_byte, s->dirty_cards, s->eden_bytes);
@@ -81,6 +86,8 @@ static void learn_costs(struct tn_pause_model *m, const struct tn_pause_sample *
 }
 
 void tn_pause_model_learn(struct tn_pause_model *m, const struct tn_pause_sample *s) {
+    m->guessed_bytes += s->untraced_bytes;
+    if (s->untraced_bytes) return;
     learn_survival(m, s);
     learn_costs(m, s);
     m->aim_ns = (double)s->pause_ns > m->goal_ns
@@ -110,6 +117,12 @@ double tn_predict_eden_survival(const struct tn_pause_model *m) {
 
 bool tn_nearly_all_survives(const struct tn_pause_model *m) {
     return m->last_eden_survival >= NEARLY_ALL;
+}
+
+bool tn_may_skip_tracing(const struct tn_pause_model *m, size_t eden_bytes, size_t old_bytes) {
+    size_t stake = tn_min(tn_min(m->surviving_bytes, old_bytes / STAKE_DIVISOR),
+                          MOST_GUESSES_IN_A_ROW * eden_bytes);
+    return m->guessed_bytes + eden_bytes <= stake;
 }
 
 static double eden_byte_ns(const struct tn_pause_model *m, bool in_place) {

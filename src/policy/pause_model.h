@@ -29,6 +29,10 @@ struct tn_pause_model {
     struct tn_average eden_survival, survivor_survival;
     double last_eden_survival, last_fixed_ns;
 
+    /* Of the edens in a row that survived nearly whole, or were taken to; and of the latter, since
+     * the last that was traced. */
+    size_t surviving_bytes, guessed_bytes;
+
     double cleaned_share;      /* of the cards that refinement last looked at */
     unsigned unrefined_pauses; /* since then */
 };
@@ -37,6 +41,7 @@ struct tn_pause_sample {
     size_t eden_bytes, survivor_bytes; /* before the pause */
     size_t newborn_bytes, aged_bytes;  /* of those two, what was alive */
     size_t copied_bytes, in_place_bytes;
+    size_t untraced_bytes; /* if there are any, nothing else was measured */
     size_t dirty_cards, scanned_cards, regions;
     size_t refined_cards, cleaned_cards; /* by refinement, since the last pause */
     uint64_t pause_ns;                   /* with the time to stop the threads */
@@ -50,6 +55,11 @@ void tn_pause_model_learn(struct tn_pause_model *model, const struct tn_pause_sa
 double tn_predict_eden_survival(const struct tn_pause_model *model);
 /* Then copying eden buys nothing, as it will not fit the survivor regions anyway. */
 bool tn_nearly_all_survives(const struct tn_pause_model *model);
+
+/* Whether to take it that all of eden is alive. A wrong guess fills old with garbage, so the
+ * guesses between two traced pauses stake no more than has just survived, and only a part of old.
+ */
+bool tn_may_skip_tracing(const struct tn_pause_model *model, size_t eden_bytes, size_t old_bytes);
 
 double tn_predict_young_ns(const struct tn_pause_model *model, size_t eden_bytes,
                            size_t survivor_bytes, bool in_place);

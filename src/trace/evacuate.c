@@ -256,8 +256,8 @@ static void add_up(struct tn_evacuator *e, struct tn_evacuation_record *record) 
     for (int fate = 0; fate < TN_FATES; fate++) e->last_work += tn_evacuated_bytes(e, fate);
     for (unsigned age = 0; age < TN_AGES; age++)
         record->tenuring.bytes_by_age[tn_min(age + 1, TN_MAX_AGE)] += e->bytes[TN_SURVIVED][age];
-    record->promoted_bytes =
-        tn_evacuated_bytes(e, TN_PROMOTED) + tn_evacuated_bytes(e, TN_PROMOTED_IN_PLACE);
+    record->promoted_bytes = record->untraced_bytes + tn_evacuated_bytes(e, TN_PROMOTED) +
+                             tn_evacuated_bytes(e, TN_PROMOTED_IN_PLACE);
     record->failed = e->failed;
 }
 

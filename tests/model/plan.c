@@ -86,11 +86,14 @@ static void draw_g1(struct drawing *d) {
     flag(d, 1, "-XX:+UnlockExperimentalVMOptions");
     if (!FLAG(d, 2, "-Xmn%dm", 2, 4)) FLAG(d, 2, "-XX:G1MaxNewSizePercent=%d", 10, 25);
     if (!d->is_paced) FLAG(d, 1, "-XX:InitiatingHeapOccupancyPercent=%d", 0, 0, 5, 20, 45);
-    FLAG(d, 1, "-XX:G1HeapWastePercent=%d", 0, 0, 1, 5);
-    FLAG(d, 2, "-XX:G1MixedGCLiveThresholdPercent=%d", 65, 100, 100);
-    FLAG(d, 3, "-XX:G1MixedGCCountTarget=%d", 1, 3);
-    FLAG(d, 3, "-XX:G1OldCSetRegionThresholdPercent=%d", 1, 50);
-    FLAG(d, 3, "-XX:MaxGCPauseMillis=%d", 2, 10);
+    if (d->plan.seed % 2 == 0) { /* otherwise promotion fills holes */
+        FLAG(d, 1, "-XX:G1HeapWastePercent=%d", 0, 0, 1, 5);
+        FLAG(d, 2, "-XX:G1MixedGCLiveThresholdPercent=%d", 65, 100, 100);
+        FLAG(d, 3, "-XX:G1MixedGCCountTarget=%d", 1, 3);
+        FLAG(d, 3, "-XX:G1OldCSetRegionThresholdPercent=%d", 1, 50);
+    }
+    if (d->plan.seed % 3 == 2) flag(d, 1, "-XX:+G1PromoteUntracedALot");
+    FLAG(d, 3, "-XX:MaxGCPauseMillis=%d", 1, 2, 10);
     draw_failures(d, "G1Evacuation");
     FLAG(d, 2, "-XX:G1RSetUpdatingPauseTimePercent=%d", 0, 1);
     flag(d, 8, "-XX:G1ConcRefinementThreads=0");

@@ -50,7 +50,7 @@ void tn_g1_choose_collection_set(struct tn_g1 *g1, struct tn_pause_record *pause
     add_young(g1, TN_REGION_EDEN, evacuation->promotes_in_place ? TN_IN_PLACE : TN_YOUNG);
     add_young(g1, TN_REGION_SURVIVOR, TN_YOUNG);
     tn_g1_close_eden(g1);
-    pause->evacuation.choose_set_ns = tn_now_ns(&g1->gc) - start_ns;
+    pause->evacuation.choose_set_ns += tn_now_ns(&g1->gc) - start_ns;
 }
 
 /* An object without references can go even while it is being marked: no other hides behind it. */

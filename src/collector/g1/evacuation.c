@@ -99,6 +99,8 @@ static void settle_roots(struct tn_g1 *g1, struct tn_evacuation_record *record) 
 static void evacuate(struct tn_g1 *g1, struct tn_pause_record *pause) {
     struct tn_evacuation_record *record = &pause->evacuation;
     record->span.start_ns = tn_now_ns(&g1->gc);
+    if (tn_g1_skips_tracing(g1, pause->cause))
+        record->untraced_bytes = tn_g1_promote_untraced(g1, record);
     tn_g1_choose_collection_set(g1, pause);
     if (g1->evacuation.old_count) pause->kind = TN_EVENT_MIXED;
     tn_g1_register_humongous(g1, record);

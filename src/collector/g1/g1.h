@@ -119,6 +119,8 @@ void tn_g1_reuse_as_eden(struct tn_g1 *g1, struct tn_region *region);
 struct tn_young_bounds tn_g1_young_bounds(const struct tn_g1 *g1);
 /* Whether eden's survivors are to become old where they are. */
 bool tn_g1_promotes_in_place(const struct tn_g1 *g1);
+/* Whether all that is young is, alive or not. */
+bool tn_g1_skips_tracing(const struct tn_g1 *g1, enum tn_cause cause);
 void tn_g1_learn(struct tn_g1 *g1, const struct tn_pause_record *pause);
 /* After any pause that changes what is free: sizes eden, and sees whether a cycle is wanted. */
 void tn_g1_plan_next_pause(struct tn_g1 *g1);
@@ -147,6 +149,9 @@ void tn_g1_clear_cards_of_regions_that_stay(struct tn_g1 *g1, struct tn_evacuati
 void tn_g1_restore_failed_regions(struct tn_g1 *g1, struct tn_evacuation_record *record);
 void tn_g1_free_collection_set(struct tn_g1 *g1, struct tn_evacuation_record *record);
 void tn_g1_reclaim_humongous(struct tn_g1 *g1, struct tn_evacuation_record *record);
+
+/* untraced.c. It comes before those steps, and returns the bytes that it has promoted. */
+size_t tn_g1_promote_untraced(struct tn_g1 *g1, struct tn_evacuation_record *record);
 
 /* evacuation.c */
 void tn_g1_evacuation_pause(struct tn_g1 *g1, enum tn_cause cause);

@@ -3,6 +3,8 @@
 
 #define LARGEST_TLAB (256 * TN_KB)
 #define FEWEST_TLABS_IN_EDEN 16
+/* Holes of up to this part of old are not worth copying a whole eden for. */
+#define IGNORED_HOLES_DIVISOR 8
 
 static size_t percent_of_heap(const struct tn_g1 *g1, size_t percent) {
     return tn_committed_regions(&g1->regions) * percent / 100;
@@ -29,11 +31,19 @@ struct tn_young_bounds tn_g1_young_bounds(const struct tn_g1 *g1) {
 /* A stress mode has every object move. */
 static bool would_promote_in_place(const struct tn_g1 *g1) {
     return g1->gc.flags->modes.cuts_tenuring_short && !g1->gc.memory.poisons &&
-           tn_nearly_all_survives(&g1->model) && g1->holes.bytes < g1->eden.size.bytes;
+           tn_nearly_all_survives(&g1->model) &&
+           g1->holes.bytes < g1->eden.size.bytes + g1->regions.old_bytes / IGNORED_HOLES_DIVISOR;
 }
 
 bool tn_g1_promotes_in_place(const struct tn_g1 *g1) {
     return would_promote_in_place(g1) && g1->regions.counts[TN_REGION_EDEN] > 1;
+}
+
+bool tn_g1_skips_tracing(const struct tn_g1 *g1, enum tn_cause cause) {
+    if (cause != TN_CAUSE_G1_EVACUATION) return false;
+    if (g1->gc.flags->G1PromoteUntracedALot) return g1->gc.counts.evacuations % 2;
+    return tn_g1_promotes_in_place(g1) &&
+           tn_may_skip_tracing(&g1->model, g1->eden.granted_bytes, g1->regions.old_bytes);
 }
 
 /* Outside the reserve. */
@@ -101,6 +111,7 @@ void tn_g1_learn(struct tn_g1 *g1, const struct tn_pause_record *pause) {
     struct tn_pause_sample sample = {
         .eden_bytes = pause->before.eden.used,
         .survivor_bytes = pause->before.from.used,
+        .untraced_bytes = record->untraced_bytes,
         .newborn_bytes = newborn,
         .aged_bytes = copied + in_place - newborn,
         .copied_bytes = copied + tn_evacuated_bytes(e, TN_MOVED_OLD),
