@@ -50,6 +50,7 @@ typedef struct tn_event {
     size_t used_before, used_after, capacity;
     size_t young_before, young_after;
     size_t promoted_bytes;
+    uint64_t stopping_ns; /* of the duration, until the threads had stopped: logs leave it out */
 } tn_event;
 
 /* Runs under the same terms as a tn_log_fn. `event` is valid only during the call. */

@@ -234,6 +234,7 @@ static tn_event event_of_pause(const struct tn_pause_record *pause) {
         .young_before = tn_young_used(&pause->before),
         .young_after = tn_young_used(&pause->after),
         .promoted_bytes = pause->evacuation.promoted_bytes,
+        .stopping_ns = pause->stopping_ns,
     };
 }
 

@@ -118,6 +118,7 @@ AT(tn_event, capacity, 56);
 AT(tn_event, young_before, 64);
 AT(tn_event, young_after, 72);
 AT(tn_event, promoted_bytes, 80);
+AT(tn_event, stopping_ns, 88);
 
 AT(tn_frame_mark, top, 0);
 IS(sizeof(tn_frame_mark), 16);

@@ -1,12 +1,9 @@
 /* G1's remembered sets, mixed pauses, refinement and humongous objects. */
-#include "collector/g1/g1.h"
 #include "internal/probes.h"
 #include "space/cards.h"
 
 #define KEPT 2000
 #define SMALL_WASTE " -XX:G1HeapWastePercent=0 "
-
-static struct tn_g1 *g1_of(const struct fixture *f) { return tn_g1_of(f->heap->gc); }
 
 static size_t humongous_objects(const struct fixture *f) {
     return g1_of(f)->regions.counts[TN_REGION_HUMONGOUS];

@@ -2,13 +2,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "collector/g1/g1.h"
 #include "internal/probes.h"
 
 #define KEPT 2000
 #define PROMOTE_AT_ONCE " -XX:MaxTenuringThreshold=0 "
-
-static struct tn_g1 *g1_of(const struct fixture *f) { return tn_g1_of(f->heap->gc); }
 
 /* A cycle that the program asks for gives memory back, and so evacuates. */
 static void start_ordinary_cycle(struct fixture *f) {
@@ -143,6 +140,18 @@ static void a_pause_interval_holds_off_the_next_pause(struct fixture *f) {
     assert_true(collections_of(t) >= 15); /* a young size that is given comes first */
 }
 
+static void visit_slowly(void *context, tn_visitor *visitor) {
+    (void)context, (void)visitor;
+    usleep(3000);
+}
+
+static void a_goal_out_of_reach_is_logged(struct fixture *f) {
+    tn_thread *t = start(f, "-XX:MaxGCPauseMillis=1 -Xlog:gc+ergo=debug");
+    assert_true(tn_roots_add_callback(t, "slow", visit_slowly, NULL));
+    while (collections_of(t) < 20) churn(f, t, MB);
+    assert_true(log_has(f, "Pause goal out of reach"));
+}
+
 static void poll_late(struct fixture *f, tn_thread *t, size_t index, void *has_started) {
     (void)index;
     tn_store_relaxed((bool *)has_started, true);
@@ -159,6 +168,7 @@ static void a_pause_counts_the_wait_for_a_late_thread(struct fixture *f) {
     tn_collect(t, TN_COLLECT_YOUNG);
     join_crew(crew);
     assert_true(last_event(f, TN_EVENT_YOUNG).duration_ns >= 50 * TN_NS_PER_MS);
+    assert_true(last_event(f, TN_EVENT_YOUNG).stopping_ns >= 50 * TN_NS_PER_MS);
     assert_true(stats_of(t).pause_max_ns >= 50 * TN_NS_PER_MS);
 }
 
@@ -214,6 +224,6 @@ SUITE(TEST_ON(G1, promotion_fills_holes_before_it_takes_regions),
       TEST_ON(G1, remark_that_finds_much_to_do_resumes_marking),
       TEST_ON(G1 | CMS, remark_is_left_only_the_references_to_dead_objects),
       TEST_ON(G1, a_pause_interval_holds_off_the_next_pause),
-      TEST(a_pause_counts_the_wait_for_a_late_thread),
+      TEST_ON(G1, a_goal_out_of_reach_is_logged), TEST(a_pause_counts_the_wait_for_a_late_thread),
       TEST(logs_are_written_after_the_threads_resume),
       TEST(an_array_full_of_young_objects_needs_no_deep_stack))

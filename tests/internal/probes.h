@@ -3,7 +3,7 @@
 #ifndef TEST_PROBES_H
 #define TEST_PROBES_H
 
-#include "collector/cycle.h"
+#include "collector/g1/g1.h"
 #include "heap/heap.h"
 #include "support/objects.h"
 
@@ -24,6 +24,8 @@ void run_to(struct fixture *f, enum tn_breakpoint point);
 void await_hold(struct fixture *f);
 /* Lets the cycle go, and waits until it has ended. */
 void finish_cycle(struct fixture *f);
+
+static inline struct tn_g1 *g1_of(const struct fixture *f) { return tn_g1_of(f->heap->gc); }
 
 bool is_young(const struct fixture *f, const void *object);
 bool is_marked(const struct fixture *f, const void *object);

@@ -151,6 +151,28 @@ TEST(refinement_that_cleans_nothing_rests_for_a_while) {
     assert_true(tn_bytes_between_refinements(&model, 10) < SIZE_MAX);
 }
 
+/* Returns how many pauses in a row would trace nothing. */
+static unsigned guesses(struct tn_pause_model *model, size_t eden_bytes, size_t old_bytes) {
+    unsigned count = 0;
+    for (; tn_may_skip_tracing(model, eden_bytes, old_bytes); count++)
+        tn_pause_model_learn(model, &(struct tn_pause_sample){.untraced_bytes = eden_bytes});
+    return count;
+}
+
+TEST(tracing_is_skipped_more_often_the_longer_all_has_survived) {
+    struct tn_pause_model model = trained(100, ordinary);
+    struct program building = {MS, 1, 1, 1, 0};
+    assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB), 0);
+    for (const unsigned *expected = (unsigned[]){1, 3, 7, 8, 8, 0}; *expected; expected++) {
+        pause_with(&model, &building, 10 * TN_MB);
+        assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB), *expected);
+    }
+    pause_with(&model, &building, 10 * TN_MB);
+    assert_int_equal(guesses(&model, 10 * TN_MB, 45 * TN_MB), 2);
+    pause_with(&model, &ordinary, 10 * TN_MB);
+    assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB), 0);
+}
+
 TEST(regions_that_share_their_cards_go_together) {
     struct tn_pause_model model = trained(200, ordinary);
     size_t old_cards = 300 * CARDS_IN_REGION;
@@ -201,6 +223,7 @@ int main(void) {
         cmocka_unit_test(noise_lowers_the_aim_until_few_pauses_are_late),
         cmocka_unit_test(the_gap_after_a_pause_follows_its_share_of_the_goal),
         cmocka_unit_test(refinement_that_cleans_nothing_rests_for_a_while),
+        cmocka_unit_test(tracing_is_skipped_more_often_the_longer_all_has_survived),
         cmocka_unit_test(regions_that_share_their_cards_go_together),
         cmocka_unit_test(garbage_that_promotion_will_fill_brings_no_mixed_pause),
         cmocka_unit_test(garbage_past_the_target_is_evacuated_with_some_to_spare),

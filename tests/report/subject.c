@@ -237,8 +237,9 @@ static void hear(void *context, const tn_event *event) {
     if (event->kind == TN_EVENT_CONCURRENT_PHASE) return;
     heard.count++;
     heard.full += event->kind == TN_EVENT_FULL;
-    heard.total_ns += event->duration_ns;
-    if (event->duration_ns > heard.max_ns) heard.max_ns = event->duration_ns;
+    uint64_t logged_ns = event->duration_ns - event->stopping_ns;
+    heard.total_ns += logged_ns;
+    if (logged_ns > heard.max_ns) heard.max_ns = logged_ns;
 }
 
 static void cause_events(void) {

@@ -42,9 +42,9 @@ void tn_g1_initial_mark(struct tn_g1 *g1, struct tn_pause_record *pause) {
     tn_marker_use(marker, &gc->workers, pause->evacuation.worker_count, NULL);
     tn_seed_from_roots(gc, marker, g1->cycle.unloads);
     /* The program is about to allocate in these, so they cannot wait. */
-    for (size_t i = 0; i < g1->eden.islands.count; i++)
-        tn_mark_from_young(&marker->workers[0],
-                           tn_space_occupied(&g1->eden.islands.regions[i]->space), false);
+    TN_EACH_REGION_IN(TN_REGION_EDEN, region, &g1->regions) {
+        tn_mark_from_young(&marker->workers[0], tn_space_occupied(&region->space), false);
+    }
 }
 
 /* A region is claimed and scanned with no yield between, so a pause finds it done or untouched. */

@@ -1,11 +1,12 @@
 /* G1: a heap of equal regions, evacuated a few at a time to meet a pause goal.
  *
- * A young pause evacuates all young regions (evacuation.c). Once old has filled enough, one of
- * those pauses starts a cycle (cycle.c). That marks old objects beside the program, and frees the
- * regions with none alive. In the others, promotion fills the holes that the dead ones have left
- * (holes.c). If there are more holes than it has use for, the emptiest regions become *candidates*
- * (rebuild.c), and mixed pauses evacuate them with the young regions (candidates.c). To do so they
- * need to know what refers into them, which is kept in remembered sets (remember.c, refinement.c).
+ * A young pause evacuates all young regions (evacuation.c), or makes them old as they are while
+ * nearly all survives (untraced.c). Once old has filled enough, one of those pauses starts a cycle
+ * (cycle.c). That marks old objects beside the program, and frees the regions with none alive. In
+ * the others, promotion fills the holes that the dead ones have left (holes.c). If there are more
+ * holes than it has use for, the emptiest regions become *candidates* (rebuild.c), and mixed pauses
+ * evacuate them with the young regions (candidates.c). To do so they need to know what refers into
+ * them, which is kept in remembered sets (remember.c, refinement.c).
  *
  * Each part below has its own state, and the others go through its functions or only read it. */
 #ifndef TN_COLLECTOR_G1_G1_H
