@@ -12,10 +12,11 @@ endif()
 add_test(NAME docs_programs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh ${pages} -- ${compile})
 add_test(NAME docs_api_is_complete COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api.sh ${PROJECT_SOURCE_DIR})
 
-# The guide passes the test that it recommends.
+# The guides pass the test that they recommend.
 foreach(collector IN ITEMS Serial Parallel ConcMarkSweep G1)
     add_test(NAME docs_guide_${collector} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh
-             ${PROJECT_SOURCE_DIR}/docs/embedding.md -- ${compile})
+             ${PROJECT_SOURCE_DIR}/docs/embedding.md ${PROJECT_SOURCE_DIR}/docs/porting.md --
+             ${compile})
     set_tests_properties(docs_guide_${collector} PROPERTIES ENVIRONMENT
         "TENURE_OPTIONS=-XX:+Use${collector}GC -XX:+VerifyEmbedding")
 endforeach()
