@@ -6,6 +6,9 @@
 #include "roots/owned.h"
 #include "trace/references.h"
 
+/* A hash table's targets lie all over eden, so this many of their headers are fetched at once. */
+#define FETCH_BATCH 32
+
 struct tn_stand_ins {
     struct tn_stand_ins *next;
     size_t count;
@@ -20,17 +23,18 @@ static tn_ref target_at(const struct tn_tracer *tracer, const uint64_t *slot, tn
     return slot ? tn_slot_load(&tracer->memory->model, tn_slot_at(slot, kind)) : 0;
 }
 
-/* The first slot from `index` on whose target has not been found alive, or the count. */
-static size_t next_undecided(struct tn_tracer *tracer, const struct tn_weak_slots *weak,
-                             size_t index) {
-    for (;; index++) {
-        if (tracer->mortal_attributes)
-            index = tn_next_root_with(tracer->memory, tracer->mortal_attributes, weak->kind,
-                                      weak->slots, index, weak->count);
-        if (index == weak->count ||
-            is_undecided(tracer, target_at(tracer, &weak->slots[index], weak->kind)))
-            return index;
-    }
+/* The first slot from `index` on whose target this collection may find dead, or the count. */
+static size_t next_mortal(const struct tn_tracer *tracer, const struct tn_weak_slots *weak,
+                          size_t index) {
+    if (!tracer->mortal_attributes) return index;
+    return tn_next_root_with(tracer->memory, tracer->mortal_attributes, weak->kind, weak->slots,
+                             index, weak->count);
+}
+
+static bool has_undecided(struct tn_tracer *tracer, const struct tn_weak_slots *weak) {
+    for (size_t i = 0; (i = next_mortal(tracer, weak, i)) < weak->count; i++)
+        if (is_undecided(tracer, target_at(tracer, &weak->slots[i], weak->kind))) return true;
+    return false;
 }
 
 /* ---- Discovering ---- */
@@ -84,9 +88,9 @@ static bool add_stand_in(const struct tn_owner_scan *scan, const struct tn_weak_
 
 size_t tn_discover_owned(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
     struct tn_owner_scan *scan = TN_CONTAINER_OF(visitor, struct tn_owner_scan, visitor);
-    bool is_put_off =
-        next_undecided(scan->tracer, weak, 0) < weak->count && list_once(scan, TN_OWNERS_ALL) &&
-        (weak->strength != TN_WEAK || list_once(scan, TN_OWNERS_EARLY)) && add_stand_in(scan, weak);
+    bool is_put_off = has_undecided(scan->tracer, weak) && list_once(scan, TN_OWNERS_ALL) &&
+                      (weak->strength != TN_WEAK || list_once(scan, TN_OWNERS_EARLY)) &&
+                      add_stand_in(scan, weak);
     return is_put_off ? 0 : tn_visit_as_strong(visitor, weak);
 }
 
@@ -118,8 +122,18 @@ void tn_rescan_touched_owners(struct tn_tracer *tracer) {
 static size_t clear_dead(struct tn_visitor *visitor, const struct tn_weak_slots *weak) {
     struct tn_tracer *tracer = TN_CONTAINER_OF(visitor, struct tn_owner_scan, visitor)->tracer;
     size_t cleared = 0;
-    for (size_t i = 0; (i = next_undecided(tracer, weak, i)) < weak->count; cleared++)
-        weak->slots[i++] = 0;
+    for (size_t next = 0; next < weak->count;) {
+        size_t batch[FETCH_BATCH], count = 0;
+        for (; count < FETCH_BATCH && (next = next_mortal(tracer, weak, next)) < weak->count;
+             next++) {
+            __builtin_prefetch((void *)target_at(tracer, &weak->slots[next], weak->kind));
+            batch[count++] = next;
+        }
+        for (size_t i = 0; i < count; i++) {
+            uint64_t *slot = &weak->slots[batch[i]];
+            if (is_undecided(tracer, target_at(tracer, slot, weak->kind))) *slot = 0, cleared++;
+        }
+    }
     if (cleared && weak->value) *weak->value = 0;
     return cleared;
 }
