@@ -245,20 +245,47 @@ static TN_ALWAYS_INLINE void *allocate(tn_thread *t, const tn_type *type, size_t
     return (void *)allocate_anywhere(m, &request);
 }
 
-void *tn_alloc_slow(tn_thread *t, const tn_type *type, size_t length) {
+static TN_NOINLINE void *allocate_usual(tn_thread *t, const tn_type *type, size_t length) {
+    TN_COVER_TOP_OF_FRAME();
     return allocate(t, type, length, USUAL);
 }
 
-void *tn_alloc_fixed(tn_thread *t, const tn_type *type, size_t length) {
+static TN_NOINLINE void *allocate_fixed(tn_thread *t, const tn_type *type, size_t length) {
+    TN_COVER_TOP_OF_FRAME();
     return allocate(t, type, length, FIXED);
+}
+
+static TN_NOINLINE void *allocate_unfilled(tn_thread *t, const tn_type *type, size_t length) {
+    TN_COVER_TOP_OF_FRAME();
+    bool is_plain = type->element_size && !tn_may_have_tail_slots(tn_layout_of_type(type));
+    return allocate(t, type, length, is_plain ? UNFILLED : USUAL);
+}
+
+/* In a loop that only allocates, nothing else would overwrite a stale word in these frames, and its
+ * object would never die. Once for each TLAB is enough. */
+static TN_ALWAYS_INLINE void wipe_stack_if_tlab_ends(tn_thread *t, const tn_type *type,
+                                                     size_t length) {
+    const struct tn_mutator *m = tn_mutator_of(t);
+    if (m->world->conservative && tn_bytes_for(type, length) > m->tlab_end - t->alloc_top)
+        tn_os_wipe_stack_below();
+}
+
+void *tn_alloc_slow(tn_thread *t, const tn_type *type, size_t length) {
+    wipe_stack_if_tlab_ends(t, type, length);
+    return allocate_usual(t, type, length);
+}
+
+void *tn_alloc_fixed(tn_thread *t, const tn_type *type, size_t length) {
+    wipe_stack_if_tlab_ends(t, type, length);
+    return allocate_fixed(t, type, length);
 }
 
 void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length) {
     /* What is zeroed already is cheaper still. */
     if (length < WINDOW_BYTES && tn_bytes_for(type, length) <= t->alloc_end - t->alloc_top)
         return tn_alloc_array(t, type, length);
-    bool is_plain = type->element_size && !tn_may_have_tail_slots(tn_layout_of_type(type));
-    return allocate(t, type, length, is_plain ? UNFILLED : USUAL);
+    wipe_stack_if_tlab_ends(t, type, length);
+    return allocate_unfilled(t, type, length);
 }
 
 void *tn_try_alloc(tn_thread *t, const tn_type *type, size_t length) {

@@ -73,6 +73,7 @@ static void collect_explicitly(struct tn_mutator *m, bool concurrently, bool wai
 }
 
 static TN_NOINLINE void collect(tn_thread *t, tn_collection what) {
+    TN_COVER_TOP_OF_FRAME();
     struct tn_mutator *m = tn_mutator_of(t);
     struct tn_collector *gc = tn_collector_of(m);
     if (!tn_may_use_heap(m, "collecting")) return;
@@ -92,15 +93,8 @@ static TN_NOINLINE void collect(tn_thread *t, tn_collection what) {
     }
 }
 
-/* The library's own frames are scanned too, and their gaps hold what the program's earlier calls
- * left there: often the very object that it has just dropped. */
-static TN_NOINLINE void wipe_stack_below(void) {
-    volatile uintptr_t words[128];
-    for (size_t i = 0; i < TN_COUNT_OF(words); i++) words[i] = 0;
-}
-
 void tn_collect(tn_thread *t, tn_collection what) {
-    if (tn_mutator_of(t)->world->conservative) wipe_stack_below();
+    if (tn_mutator_of(t)->world->conservative) tn_os_wipe_stack_below();
     collect(t, what);
 }
 

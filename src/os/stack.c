@@ -86,3 +86,14 @@ TN_UNSANITIZED void tn_os_each_range(const struct tn_locals *locals, tn_locals_f
             visit(context, low, high);
     }
 }
+
+TN_NOINLINE TN_UNSANITIZED void tn_os_zero_frame(void) {
+    volatile uintptr_t words[128];
+    for (size_t i = 0; i < TN_COUNT_OF(words); i++) words[i] = 0;
+}
+
+/* That array may have padding above it. */
+TN_NOINLINE TN_UNSANITIZED void tn_os_cover_top_of_frame(void) {
+    TN_COVER_TOP_OF_FRAME();
+    __asm__ volatile(""); /* or the call would be dropped */
+}

@@ -18,6 +18,20 @@ bool tn_os_stack_holds(struct tn_c_stack *stack, const void *frame);
 size_t tn_os_stack_bytes(void);
 bool tn_os_is_main_thread(void);
 
+/* Fills the top of this function's frame with saved registers, which are roots anyway. */
+#define TN_COVER_TOP_OF_FRAME() __builtin_unwind_init()
+
+void tn_os_zero_frame(void);
+void tn_os_cover_top_of_frame(void);
+
+/* The library's own frames are scanned too, and their gaps hold what the program's earlier calls
+ * left there: often the very object that it has just dropped. Call this, then tail-call a
+ * TN_NOINLINE function, whose TN_COVER_TOP_OF_FRAME() overwrites the caller's own gaps. */
+static TN_ALWAYS_INLINE void tn_os_wipe_stack_below(void) {
+    tn_os_zero_frame();
+    tn_os_cover_top_of_frame();
+}
+
 /* All the locals of a function and its callers. */
 struct tn_locals {
     const uintptr_t *low, *high;

@@ -160,6 +160,27 @@ static void any_word_on_the_stack_is_harmless(struct fixture *f) {
     }
 }
 
+/* Leaves the address of a dead object on the stack below the caller, but for the first few words,
+ * which an unoptimised entry point does not cover. */
+static __attribute__((noinline)) tn_weak_handle *litter_the_stack(struct fixture *f) {
+    node *volatile words[256];
+    node *dropped = new_node(f, f->t, 1);
+    tn_weak_handle *watch = tn_weak_handle_new(f->t, dropped);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = i < COUNT_OF(words) - 16 ? dropped : NULL;
+    return watch;
+}
+
+static void the_allocators_frames_keep_nothing_alive(struct fixture *f) {
+    tn_thread *t = start_conservative(f, "-Xmn2m");
+    for (int is_fixed = 0; is_fixed < 2; is_fixed++) {
+        tn_weak_handle *watch = litter_the_stack(f);
+        for (size_t i = 0; i < 16 * MB / sizeof(node); i++)
+            is_fixed ? tn_alloc_fixed(t, f->node_type, 0) : tn_alloc(t, f->node_type);
+        assert_null(tn_weak_handle_get(t, watch));
+    }
+}
+
 struct standoff {
     atomic_int blocked;
     atomic_bool released;
@@ -231,4 +252,4 @@ SUITE(TEST(a_pinned_object_stays_while_the_rest_moves), TEST(pins_are_counted),
       TEST(threads_that_pin_never_see_a_false_out_of_memory),
       TEST(a_c_variable_is_a_root_and_the_rest_still_moves), TEST(an_interior_pointer_is_a_root),
       TEST(any_word_on_the_stack_is_harmless), TEST(the_locals_of_blocked_threads_are_roots),
-      TEST(a_threaded_program_needs_no_frames))
+      TEST(the_allocators_frames_keep_nothing_alive), TEST(a_threaded_program_needs_no_frames))
