@@ -89,8 +89,8 @@ void tn_site_index_trim(struct tn_site_index *index) {
 }
 
 void tn_site_index_destroy(struct tn_site_index *index) {
-    while (index->table && !tn_list_is_empty(&index->maps))
-        tn_site_index_remove(TN_CONTAINER_OF(index->maps.next, tn_stack_maps, link));
+    if (index->table)
+        TN_EACH (tn_stack_maps, maps, &index->maps, link) tn_site_index_remove(maps);
     tn_site_index_trim(index);
     free(index->table);
 }

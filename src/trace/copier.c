@@ -367,6 +367,7 @@ static TN_NOINLINE struct tn_extent push_as_chunks(struct tn_copier *w,
     size_t length = tn_tail_length(layout, array), stride = layout->type.element_size;
     size_t step = tn_chunk_length(length), first = tn_saturating_sub(run.start, tail) / stride;
     size_t end = tn_min(length, tn_divide_up(tn_saturating_sub(run.end, tail), stride));
+    TN_CHECK(step);
     if (end < first + step) return run;
     for (size_t index = first / step; index * step < end; index++)
         if (!tn_stack_push(&w->stack, tn_lone_chunk(array, index + 1)))

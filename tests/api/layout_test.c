@@ -1,4 +1,5 @@
 /* A runtime's own layout: unions, interior pointers, lengths, alignment and resizing. */
+#include <stdio.h>
 #include <string.h>
 
 #include "support/objects.h"
@@ -196,8 +197,9 @@ static void objects_keep_their_alignment(struct fixture *f) {
     static const size_t lengths[] = {0, 8, 100, 70000, MB / 2 - 40, MB / 2 - 32, MB - 32, 2 * MB};
     for (size_t mode = 0; mode < COUNT_OF(modes) - (f->collector & (G1 | PARALLEL) ? 1 : 0);
          mode++) {
-        char flags[100] = VERIFY "-Xms64m -Xmx64m ";
-        tn_thread *t = start(f, strcat(flags, modes[mode]));
+        char flags[200];
+        snprintf(flags, sizeof flags, VERIFY "-Xms64m -Xmx64m %s", modes[mode]);
+        tn_thread *t = start(f, flags);
         const tn_type *type = TN_DEFINE_WITH_TAIL(t, wide, data, TN_INT8, TN_REF(wide, next));
         wide **head = tn_frame_push(t, TN_POINTER, sizeof *head);
         for (size_t i = 0; i < 2 * COUNT_OF(lengths); i++) {

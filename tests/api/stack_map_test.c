@@ -1,6 +1,7 @@
 /* Stack maps as a JIT would give them, on frames that the test lays out by hand. tests/llvm has the
  * frames of real code. */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -220,8 +221,9 @@ static void run_crew(struct fixture *f, thread_fn *run) {
     /* The stress mode is there for its poison, and for the cycles that it starts. */
     const char *checks = f->collector & (CMS | G1) ? VERIFY "-XX:+VerifyDuringGC" : VERIFY;
     for (int way = 0; way < 3; way++, stop(f)) {
-        char flags[200] = "-Xms8m -Xmx8m -XX:MaxTenuringThreshold=2 ";
-        if (way) strcat(strcat(flags, checks), " -XX:+ScavengeALot -XX:ScavengeALotInterval=500");
+        char flags[200];
+        snprintf(flags, sizeof flags, "-Xms8m -Xmx8m -XX:MaxTenuringThreshold=2 %s %s",
+                 way ? checks : "", way ? "-XX:+ScavengeALot -XX:ScavengeALotInterval=500" : "");
         start_with(f, flags,
                    (tn_config){.encoding = tn_encoding_low_tags(1 << TAG),
                                .conservative_stacks = way == 2});

@@ -344,7 +344,7 @@ step_fn step_weak_new, step_weak_change, step_watch, step_drain;
 /* owned.c */
 tn_roots_fn visit_bag;
 void open_bag(struct worker *w, struct ref ref);
-void destroy_bag(void *table);
+void destroy_bag(void *bag);
 tn_kind owned_kind(const struct mirror *m, size_t index);
 void *owned_place(struct worker *w, struct slot slot);
 void write_owned(struct worker *w, struct slot slot, struct content content);
