@@ -91,13 +91,15 @@ tn_reference *tn_queue_poll(tn_thread *t, tn_queue *queue) {
 }
 
 struct finalizing {
-    tn_heap *heap;
+    tn_thread *thread;
     tn_queue *const *queue; /* a root */
 };
 
 static void finalize_all(void *argument) {
     const struct finalizing *finalizing = argument;
-    struct tn_collector *gc = finalizing->heap->gc;
+    struct tn_collector *gc = heap_of(finalizing->thread)->gc;
+    /* This is no collection, so the verifier expects the barrier for what it overwrites. */
+    tn_barrier_before(finalizing->thread, &(*finalizing->queue)->tail, TN_POINTER);
     tn_enqueue_waiting_finals(&gc->roots, *finalizing->queue);
     gc->hooks.references_enqueued(gc->hooks.context);
 }
@@ -107,8 +109,7 @@ void tn_queue_finalize_all(tn_thread *t, tn_queue *queue) {
     if (!tn_may_use_heap(m, "finalizing all")) return;
     TN_FRAME(t, f, tn_queue *queue;);
     f->queue = queue;
-    tn_at_safepoint(m->world, m, "FinalizeAll", finalize_all,
-                    &(struct finalizing){heap_of(t), &f->queue});
+    tn_at_safepoint(m->world, m, "FinalizeAll", finalize_all, &(struct finalizing){t, &f->queue});
 }
 
 struct wait {

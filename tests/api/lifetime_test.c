@@ -190,6 +190,22 @@ static void all_final_references_of_a_queue_can_be_enqueued(struct fixture *f) {
     assert_true(is_list(tn_reference_get(t, tn_queue_poll(t, r->other)), 3));
 }
 
+static void finalizing_all_may_append_to_a_queue(struct fixture *f) {
+    tn_thread *t = start(f, "-XX:+VerifyEmbedding");
+    TN_FRAME(t, r, tn_queue *queue; node *live, *dead;);
+    r->queue = tn_queue_new(t);
+    r->live = new_node(f, t, 1);
+    r->dead = new_node(f, t, 2);
+    tn_reference_new(t, TN_FINAL, r->live, r->queue, NULL);
+    tn_reference_new(t, TN_FINAL, r->dead, r->queue, NULL);
+    r->dead = NULL;
+    tn_collect(t, TN_COLLECT_FULL);
+    tn_queue_finalize_all(t, r->queue);
+    tn_collect(t, TN_COLLECT_YOUNG);
+    assert_non_null(tn_queue_poll(t, r->queue));
+    assert_ptr_equal(tn_reference_get(t, tn_queue_poll(t, r->queue)), r->live);
+}
+
 static void the_end_of_the_heap_runs_all_destructors(struct fixture *f) {
     tn_thread *t = start(f, VERIFY);
     const tn_type *type = define_file(t, close_file, NULL);
@@ -256,6 +272,6 @@ SUITE(TEST(a_fixed_object_stays_in_place_until_it_dies), TEST(fixed_garbage_dies
       TEST(a_destructor_runs_once_and_revives_nothing), TEST(a_destructor_may_free_owned_roots),
       TEST(a_finalizer_comes_before_the_destructor),
       TEST(all_final_references_of_a_queue_can_be_enqueued),
-      TEST(the_end_of_the_heap_runs_all_destructors),
+      TEST(finalizing_all_may_append_to_a_queue), TEST(the_end_of_the_heap_runs_all_destructors),
       TEST_ON(G1, a_destructor_rules_out_clones_and_loaders), TEST(an_ephemeron_key_may_be_tagged),
       TEST(the_reserve_is_there_after_a_failure))
