@@ -119,8 +119,9 @@ bool tn_nearly_all_survives(const struct tn_pause_model *m) {
     return m->last_eden_survival >= NEARLY_ALL;
 }
 
-bool tn_may_skip_tracing(const struct tn_pause_model *m, size_t eden_bytes, size_t old_bytes) {
-    size_t stake = tn_min(tn_min(m->surviving_bytes, old_bytes / STAKE_DIVISOR),
+bool tn_may_skip_tracing(const struct tn_pause_model *m, size_t eden_bytes, size_t old_bytes,
+                         size_t free_bytes) {
+    size_t stake = tn_min(tn_min(m->surviving_bytes, tn_min(old_bytes, free_bytes) / STAKE_DIVISOR),
                           MOST_GUESSES_IN_A_ROW * eden_bytes);
     return m->guessed_bytes + eden_bytes <= stake;
 }

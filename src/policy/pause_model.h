@@ -57,9 +57,10 @@ double tn_predict_eden_survival(const struct tn_pause_model *model);
 bool tn_nearly_all_survives(const struct tn_pause_model *model);
 
 /* Whether to take it that all of eden is alive. A wrong guess fills old with garbage, so the
- * guesses between two traced pauses stake no more than has just survived, and only a part of old.
- */
-bool tn_may_skip_tracing(const struct tn_pause_model *model, size_t eden_bytes, size_t old_bytes);
+ * guesses between two traced pauses stake no more than has just survived, and only a part of old
+ * and of what is free. */
+bool tn_may_skip_tracing(const struct tn_pause_model *model, size_t eden_bytes, size_t old_bytes,
+                         size_t free_bytes);
 
 double tn_predict_young_ns(const struct tn_pause_model *model, size_t eden_bytes,
                            size_t survivor_bytes, bool in_place);

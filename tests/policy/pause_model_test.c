@@ -152,9 +152,10 @@ TEST(refinement_that_cleans_nothing_rests_for_a_while) {
 }
 
 /* Returns how many pauses in a row would trace nothing. */
-static unsigned guesses(struct tn_pause_model *model, size_t eden_bytes, size_t old_bytes) {
+static unsigned guesses(struct tn_pause_model *model, size_t eden_bytes, size_t old_bytes,
+                        size_t free_bytes) {
     unsigned count = 0;
-    for (; tn_may_skip_tracing(model, eden_bytes, old_bytes); count++)
+    for (; tn_may_skip_tracing(model, eden_bytes, old_bytes, free_bytes); count++)
         tn_pause_model_learn(model, &(struct tn_pause_sample){.untraced_bytes = eden_bytes});
     return count;
 }
@@ -162,15 +163,17 @@ static unsigned guesses(struct tn_pause_model *model, size_t eden_bytes, size_t 
 TEST(tracing_is_skipped_more_often_the_longer_all_has_survived) {
     struct tn_pause_model model = trained(100, ordinary);
     struct program building = {MS, 1, 1, 1, 0};
-    assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB), 0);
+    assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB, TN_GB), 0);
     for (const unsigned *expected = (unsigned[]){1, 3, 7, 8, 8, 0}; *expected; expected++) {
         pause_with(&model, &building, 10 * TN_MB);
-        assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB), *expected);
+        assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB, TN_GB), *expected);
     }
     pause_with(&model, &building, 10 * TN_MB);
-    assert_int_equal(guesses(&model, 10 * TN_MB, 45 * TN_MB), 2);
+    assert_int_equal(guesses(&model, 10 * TN_MB, 45 * TN_MB, TN_GB), 2);
+    pause_with(&model, &building, 10 * TN_MB);
+    assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB, 25 * TN_MB), 1);
     pause_with(&model, &ordinary, 10 * TN_MB);
-    assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB), 0);
+    assert_int_equal(guesses(&model, 10 * TN_MB, TN_GB, TN_GB), 0);
 }
 
 TEST(regions_that_share_their_cards_go_together) {

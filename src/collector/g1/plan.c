@@ -39,13 +39,6 @@ bool tn_g1_promotes_in_place(const struct tn_g1 *g1) {
     return would_promote_in_place(g1) && g1->regions.counts[TN_REGION_EDEN] > 1;
 }
 
-bool tn_g1_skips_tracing(const struct tn_g1 *g1, enum tn_cause cause) {
-    if (cause != TN_CAUSE_G1_EVACUATION) return false;
-    if (g1->gc.flags->G1PromoteUntracedALot) return g1->gc.counts.evacuations % 2;
-    return tn_g1_promotes_in_place(g1) &&
-           tn_may_skip_tracing(&g1->model, g1->eden.granted_bytes, g1->regions.old_bytes);
-}
-
 /* Outside the reserve. */
 static size_t room_for_young(const struct tn_g1 *g1) {
     const size_t *counts = g1->regions.counts;
@@ -55,6 +48,15 @@ static size_t room_for_young(const struct tn_g1 *g1) {
     return tn_saturating_sub(counts[TN_REGION_FREE] + counts[TN_REGION_DEAD] +
                                  counts[TN_REGION_EDEN] + growth,
                              reserve + counts[TN_REGION_SURVIVOR]);
+}
+
+/* Garbage that is promoted on a guess must not trip a threshold that the user has given. */
+bool tn_g1_skips_tracing(const struct tn_g1 *g1, enum tn_cause cause) {
+    if (cause != TN_CAUSE_G1_EVACUATION) return false;
+    if (g1->gc.flags->G1PromoteUntracedALot) return g1->gc.counts.evacuations % 2;
+    return g1->gc.flags->modes.paces_marking && tn_g1_promotes_in_place(g1) &&
+           tn_may_skip_tracing(&g1->model, g1->eden.granted_bytes, g1->regions.old_bytes,
+                               room_for_young(g1) * g1->regions.bytes);
 }
 
 void tn_g1_plan_next_pause(struct tn_g1 *g1) {
