@@ -1,4 +1,6 @@
 /* G1's promotion of all that is young, alive or not. */
+#include <string.h>
+
 #include "internal/probes.h"
 
 #define UNTRACED POISON " -XX:+G1PromoteUntracedALot -Xmn2m "
@@ -44,9 +46,23 @@ static void the_next_cycle_frees_the_garbage(struct fixture *f) {
     assert_true(stats_of(t).old_used < 64 * KB);
 }
 
+static void *owned_slots[KEPT];
+
+static void visit_owned_slots(void *owner, tn_visitor *visitor) {
+    (void)owner;
+    tn_visit(visitor, TN_POINTER, owned_slots, KEPT);
+}
+
+static node *new_owner(tn_thread *t) {
+    const tn_type *type = TN_DEFINE(t, node, TN_REF(node, next), TN_REF(node, other));
+    assert_true(tn_type_set_roots(t, type, visit_owned_slots));
+    memset(owned_slots, 0, sizeof owned_slots);
+    return tn_alloc(t, type);
+}
+
 static void references_into_candidates_are_remembered(struct fixture *f) {
     tn_thread *t = start_steered(f, UNTRACED "-XX:G1HeapWastePercent=0");
-    TN_FRAME(t, r, vector *old; vector *young;);
+    TN_FRAME(t, r, vector *old; vector *young; node *owner;);
     r->old = new_vector(f, t, KEPT);
     for (size_t i = 0; i < KEPT; i++) {
         TN_SET(t, r->old, items[i], new_node(f, t, (long)i));
@@ -56,13 +72,16 @@ static void references_into_candidates_are_remembered(struct fixture *f) {
     for (size_t i = 0; i < KEPT; i++) TN_SET(t, (node *)r->old->items[i], other, NULL);
     start_cycle_and_hold(f, TN_AT_CLEANUP);
     r->young = new_vector(f, t, KEPT);
-    for (size_t i = 0; i < KEPT; i++) TN_INIT(t, r->young, items[i], r->old->items[i]);
+    r->owner = new_owner(t);
+    for (size_t i = 0; i < KEPT; i++)
+        TN_INIT(t, r->young, items[i], owned_slots[i] = r->old->items[i]);
     r->old = NULL;
     pause_untraced(f);
     finish_cycle(f);
     while (g1_of(f)->candidates.are_due) tn_collect(t, TN_COLLECT_YOUNG);
     assert_true(stats_of(t).mixed_collections > 0);
     for (size_t i = 0; i < KEPT; i++) assert_int_equal(((node *)r->young->items[i])->value, i);
+    assert_memory_equal(owned_slots, r->young->items, sizeof owned_slots);
 }
 
 static void a_humongous_array_that_only_they_refer_to_stays(struct fixture *f) {
@@ -76,22 +95,13 @@ static void a_humongous_array_that_only_they_refer_to_stays(struct fixture *f) {
     assert_int_equal(tn_length(t, r->holder->other), MB);
 }
 
-static void *owned_slot;
-
-static void visit_owned_slot(void *owner, tn_visitor *visitor) {
-    (void)owner;
-    tn_visit(visitor, TN_POINTER, &owned_slot, 1);
-}
-
 static void an_open_owner_goes_on_being_scanned(struct fixture *f) {
     tn_thread *t = start_steered(f, UNTRACED);
-    const tn_type *type = TN_DEFINE(t, node, TN_REF(node, next), TN_REF(node, other));
-    assert_true(tn_type_set_roots(t, type, visit_owned_slot));
-    tn_handle *open = tn_open(t, tn_alloc(t, type));
+    tn_handle *open = tn_open(t, new_owner(t));
     pause_untraced(f);
-    owned_slot = new_list(f, t, KEPT);
+    owned_slots[0] = new_list(f, t, KEPT);
     tn_collect(t, TN_COLLECT_YOUNG);
-    assert_true(is_list(owned_slot, KEPT));
+    assert_true(is_list(owned_slots[0], KEPT));
     tn_handle_free(t, open);
 }
 

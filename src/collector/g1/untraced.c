@@ -37,7 +37,9 @@ static void make_tables(void *context, size_t unit, unsigned worker) {
         const struct tn_layout *layout = tn_layout_of(&memory.model, object);
         end = object + tn_object_bytes(layout, object);
         tn_offsets_record(&memory, object, end);
-        if (TN_UNLIKELY(tn_owns_roots(layout))) tn_card_set(memory.cards, object, TN_CARD_DIRTY);
+        if (TN_LIKELY(!tn_owns_roots(layout))) continue;
+        tn_owner_settle(object, TN_YOUNG); /* so that the evacuation looks at its roots */
+        tn_card_set(memory.cards, object, TN_CARD_DIRTY);
     }
 }
 
