@@ -28,12 +28,12 @@ static void decide(struct tn_collector *gc, struct tn_pause_record *pause) {
     if (!sizing->history.marked_ns) rules.floor_bytes = gc->flags->InitialHeapSize;
     struct tn_sizes last = sizing->sizes;
     struct tn_sizes sizes = sizing->sizes = tn_size_heap(&rules, &sizing->history, last);
-    if (sizes.old_bytes == last.old_bytes && sizes.young_bytes == last.young_bytes)
-        sizing->sizes.reason = last.reason;
-    else
+    if (sizes.old_bytes != last.old_bytes || sizes.young_bytes != last.young_bytes)
         pause->sizing =
             (struct tn_sizing_record){tn_sizing_reason_name(sizes.reason), tn_target_bytes(sizes),
                                       sizes.young_bytes, sizing->history.live.old_bytes};
+    else if (last.reason == TN_SIZED_AT_START)
+        sizing->sizes.reason = last.reason;
 }
 
 /* Destructors release external memory only after the pause. So what has no owner counts as old once

@@ -87,8 +87,9 @@ TN_UNSANITIZED void tn_os_each_range(const struct tn_locals *locals, tn_locals_f
     }
 }
 
+/* As deep as the frames on the way to a collection, with a sanitizer's padding. */
 TN_NOINLINE TN_UNSANITIZED void tn_os_zero_frame(void) {
-    volatile uintptr_t words[128];
+    volatile uintptr_t words[512];
     for (size_t i = 0; i < TN_COUNT_OF(words); i++) words[i] = 0;
 }
 
