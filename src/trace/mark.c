@@ -8,6 +8,7 @@
 
 #define TASKS_BEFORE_SHARING 4096
 #define TASKS_BETWEEN_YIELDS 256
+#define DEEP_STACK_TASKS ((size_t)4096)
 
 /* ---- Making objects gray ---- */
 
@@ -15,8 +16,11 @@ void tn_marker_shade(struct tn_marker *marker, const tn_ref *objects, size_t cou
     tn_ref unmarked[TN_SATB_ENTRIES];
     for (size_t next = 0; next < count;) {
         size_t found = 0;
-        for (; next < count && found < TN_COUNT_OF(unmarked); next++)
-            if (!tn_counts_as_marked(marker, objects[next])) unmarked[found++] = objects[next];
+        /* With no branch on the mark, the cache misses overlap. */
+        for (; next < count && found < TN_COUNT_OF(unmarked); next++) {
+            unmarked[found] = objects[next];
+            found += !tn_counts_as_marked(marker, objects[next]);
+        }
         tn_gray_add(&marker->tasks.gray, unmarked, found);
     }
 }
@@ -123,7 +127,7 @@ void tn_mark_from_cards(struct tn_mark_worker *w, struct tn_extent run) {
 
 static TN_NOINLINE void scan_chunk(struct tn_mark_worker *w, tn_task chunk) {
     tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, tn_chunk_array(chunk)), chunk,
-                  push_target, w);
+                  push_if_unmarked, w);
 }
 
 struct scan {
@@ -240,6 +244,15 @@ static TN_ALWAYS_INLINE size_t run_tasks(struct tn_mark_worker *w, bool shared) 
     return done;
 }
 
+/* Where objects have many references to them, a stack fills with repeats and with objects that have
+ * been marked since. The gray set holds each once, and gives them back in order of address. */
+static void spill(struct tn_mark_worker *w) {
+    tn_task *first = w->stack.top;
+    while (first > w->stack.bottom + DEEP_STACK_TASKS / 2 && !tn_task_is_chunk(first[-1])) first--;
+    tn_marker_shade(w->marker, first, (size_t)(w->stack.top - first));
+    w->stack.top = first;
+}
+
 static bool is_cancelled(const struct tn_marker *marker) {
     return marker->is_concurrent && *marker->cancelled;
 }
@@ -258,6 +271,7 @@ static bool work(struct tn_mark_worker *w, size_t budget) {
         if (is_cancelled(marker)) return false;
         size_t done = shared ? run_tasks(w, true) : run_tasks(w, false);
         if (!done) return true;
+        if (tn_stack_depth(&w->stack) > DEEP_STACK_TASKS) spill(w);
         if (marker->jobs > 1) tn_stack_recruit(&w->stack);
         budget = tn_saturating_sub(budget, done);
     }

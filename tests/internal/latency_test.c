@@ -219,6 +219,23 @@ static void an_array_full_of_young_objects_needs_no_deep_stack(struct fixture *f
         assert_true(tasks->stacks[i]->end - tasks->stacks[i]->start < LENGTH / 3);
 }
 
+static void a_dense_graph_needs_no_deep_marking_stack(struct fixture *f) {
+    enum { VERTICES = 20000, EDGES = 50 };
+    tn_thread *t = start(f, "-Xms64m -Xmx64m");
+    TN_FRAME(t, r, vector *all;);
+    r->all = new_vector(f, t, VERTICES);
+    for (size_t i = 0; i < VERTICES; i++) TN_SET(t, r->all, items[i], new_vector(f, t, EDGES));
+    for (size_t i = 0; i < VERTICES * EDGES; i++)
+        TN_SET(t, (vector *)r->all->items[i / EDGES], items[i % EDGES],
+               r->all->items[(i + i / EDGES) * 7919 % VERTICES]);
+    r->all = r->all->items[0];
+    tn_collect(t, TN_COLLECT_FULL);
+    assert_true(stats_of(t).used >= sizeof(void *) * VERTICES * EDGES);
+    const struct tn_tasks *tasks = &f->heap->gc->marker.tasks;
+    for (unsigned i = 0; i < tasks->stack_count; i++)
+        assert_true(tasks->stacks[i]->end - tasks->stacks[i]->start < VERTICES * EDGES / 10);
+}
+
 SUITE(TEST_ON(G1, promotion_fills_holes_before_it_takes_regions),
       TEST_ON(G1, what_fills_holes_during_a_cycle_outlives_it),
       TEST_ON(G1, remark_that_finds_much_to_do_resumes_marking),
@@ -226,4 +243,5 @@ SUITE(TEST_ON(G1, promotion_fills_holes_before_it_takes_regions),
       TEST_ON(G1, a_pause_interval_holds_off_the_next_pause),
       TEST_ON(G1, a_goal_out_of_reach_is_logged), TEST(a_pause_counts_the_wait_for_a_late_thread),
       TEST(logs_are_written_after_the_threads_resume),
-      TEST(an_array_full_of_young_objects_needs_no_deep_stack))
+      TEST(an_array_full_of_young_objects_needs_no_deep_stack),
+      TEST(a_dense_graph_needs_no_deep_marking_stack))
