@@ -212,8 +212,10 @@ uint64_t tn_gap_after_pause_ns(const struct tn_pause_model *m, uint64_t pause_ns
 bool tn_are_better_together(const struct tn_pause_model *m, size_t regions, size_t remembered_cards,
                             size_t old_cards) {
     double cards_ns = (double)remembered_cards * predict(m, &m->card_ns);
+    bool all_cards_are_in_reach = (double)old_cards * m->card_ns.mean < 2 * m->aim_ns;
     return remembered_cards > MOST_RESCANS * old_cards &&
-           cards_ns * FEWEST_REGIONS_IN_PAUSE > (double)regions * m->aim_ns;
+           (all_cards_are_in_reach ||
+            cards_ns * FEWEST_REGIONS_IN_PAUSE > (double)regions * m->aim_ns);
 }
 
 double tn_copying_ns_beside_all_cards(const struct tn_pause_model *m, double left_ns,

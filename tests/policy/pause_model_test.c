@@ -181,7 +181,8 @@ TEST(regions_that_share_their_cards_go_together) {
     size_t old_cards = 300 * CARDS_IN_REGION;
     assert_true(tn_are_better_together(&model, 50, 50 * old_cards, old_cards));
     assert_false(tn_are_better_together(&model, 50, 2 * old_cards, old_cards));
-    assert_false(tn_are_better_together(&model, 250, 10 * old_cards, old_cards));
+    assert_true(tn_are_better_together(&model, 250, 10 * old_cards, old_cards));
+    assert_false(tn_are_better_together(&model, 2500, 100 * old_cards, 10 * old_cards));
     /* All the cards take 61 ms. */
     assert_in_range(tn_copying_ns_beside_all_cards(&model, 150 * MS, old_cards), 88 * MS, 89 * MS);
     assert_in_range(tn_copying_ns_beside_all_cards(&model, 5 * MS, old_cards), 61 * MS, 62 * MS);
