@@ -68,6 +68,9 @@ void tn_sizing_note_evacuation(struct tn_collector *gc, struct tn_pause_record *
         .after = occupancy(gc, old_bytes),
     };
     sizing->allocated_bytes = allocated_bytes;
+    sizing->may_hold_finalizable =
+        old_bytes && (gc->roots.handles[TN_HANDLES_FINALIZABLE].blocks.count ||
+                      gc->roots.handles[TN_HANDLES_DESTRUCTIBLE].blocks.count);
     tn_store_relaxed(&gc->roots.new_unowned_bytes, 0);
     if (gc->cycle)
         gc->cycle->external_growth +=
@@ -155,7 +158,7 @@ bool tn_has_memory_at_stake(struct tn_collector *gc) {
 enum tn_marking_need tn_sizing_marking_need(struct tn_collector *gc) {
     if (!gc->flags->modes.follows_live_data) return TN_MARKING_NOT_DUE;
     return tn_marking_need(&gc->sizing.history, gc->sizing.sizes.old_bytes,
-                           tn_has_memory_at_stake(gc));
+                           tn_has_memory_at_stake(gc) || gc->sizing.may_hold_finalizable);
 }
 
 struct wait {

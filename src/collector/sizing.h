@@ -26,6 +26,8 @@ struct tn_sizing {
      */
     uint64_t waited_ns;
     uint64_t total_waited_ns;
+    /* In old. What finalizers and destructors release, such as files, is not part of any size. */
+    bool may_hold_finalizable;
 };
 
 void tn_sizing_init(struct tn_sizing *sizing, const struct tn_flags *flags);

@@ -141,6 +141,17 @@ static void dropped_data_goes_while_the_program_makes_garbage(struct fixture *f)
     AWAIT(t, (churn(f, t, 2 * MB), stats_of(t).capacity < 24 * MB));
 }
 
+static void a_small_heap_finalizes_what_dies_old(struct fixture *f) {
+    tn_thread *t = start(f, FOLLOW);
+    TN_FRAME(t, r, tn_queue *queue; node *file;);
+    r->queue = tn_queue_new(t);
+    r->file = new_node(f, t, 0);
+    assert_non_null(tn_reference_new(t, TN_FINAL, r->file, r->queue, NULL));
+    tn_collect(t, TN_COLLECT_FULL);
+    r->file = NULL;
+    AWAIT(t, (churn(f, t, 2 * MB), tn_queue_poll(t, r->queue)));
+}
+
 /* The young object is reachable only from the dead old one, and the other way round. */
 static void an_idle_program_loses_even_what_dead_young_objects_hold(struct fixture *f) {
     tn_thread *t = start(f, FOLLOW);
@@ -203,6 +214,7 @@ SUITE(TEST(a_heap_starts_small_and_garbage_keeps_it_so),
       TEST(objects_born_old_bring_collections_about),
       TEST(external_memory_is_pressure_long_before_its_limit), TEST(dead_loaders_do_not_pile_up),
       TEST(dropped_data_goes_while_the_program_makes_garbage),
+      TEST(a_small_heap_finalizes_what_dies_old),
       TEST_ON(PARALLEL | CMS | G1, an_idle_program_loses_even_what_dead_young_objects_hold),
       TEST(each_new_target_is_logged_with_its_reason),
       TEST_ON(CMS | G1, a_given_threshold_does_not_make_cycles_endless),

@@ -12,7 +12,7 @@
 #include "space/cards.h"
 #include "space/offsets.h"
 
-#define REGIONS_PER_WORKER 4
+#define REGIONS_PER_WORKER 2
 #define FETCH_AHEAD_BYTES (2 * TN_KB)
 
 static void make_old(struct tn_g1 *g1, enum tn_region_state state) {
