@@ -11,6 +11,9 @@
 /* Waking a worker takes about as long as copying this much, or running this many tasks. */
 #define BYTES_PER_WORKER (128 * TN_KB)
 #define TASKS_BEFORE_SHARING 4096
+/* The workers' stacks may take this part of the heap's size, and each at least so many tasks. */
+#define STACKS_SHARE_DIVISOR 32
+#define FEWEST_TASKS ((size_t)65536)
 
 static uint64_t now_ns(const struct tn_evacuator *e) { return tn_world_now_ns(e->roots->world); }
 
@@ -167,6 +170,13 @@ static bool drain(struct tn_tracer *tracer) {
 
 /* ---- The steps ---- */
 
+/* Cards can give a task for every slot in the heap. What does not fit goes to the gray set. */
+static size_t most_tasks(const struct tn_memory *memory, const struct tn_flags *flags,
+                         const struct tn_workers *pool) {
+    size_t share = memory->model.bytes / STACKS_SHARE_DIVISOR / pool->size / sizeof(tn_task);
+    return tn_min(flags->MarkStackSize, tn_max(share, FEWEST_TASKS));
+}
+
 bool tn_evacuator_init(struct tn_evacuator *e, struct tn_root_set *roots, struct tn_workers *pool) {
     const struct tn_memory *memory = roots->memory;
     const struct tn_flags *flags = roots->world->flags;
@@ -183,7 +193,7 @@ bool tn_evacuator_init(struct tn_evacuator *e, struct tn_root_set *roots, struct
     e->records = tn_calloc(memory->probes, 2 * (size_t)pool->size, sizeof *e->records);
     return e->copiers && e->records && tn_tracer_init(&e->tracer, memory, pool->size) &&
            tn_tasks_init(&e->tasks, memory, memory->pause_gray, &e->copiers->stack,
-                         sizeof *e->copiers, pool->size, flags->MarkStackSize);
+                         sizeof *e->copiers, pool->size, most_tasks(memory, flags, pool));
 }
 
 void tn_evacuator_destroy(struct tn_evacuator *e) {
