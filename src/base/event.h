@@ -160,6 +160,7 @@ struct tn_pause_record {
     uint64_t collections_before, full_collections_before, collections_after, full_collections_after;
     bool for_pretenured;  /* a full collection that HotSpot's log heads with "GC" */
     bool starts_cycle;    /* G1's initial mark */
+    bool ends_cycle;      /* G1's cleanup, if it leaves no regions to free */
     bool prepares_mixed;  /* G1: the young pause between cleanup and the first mixed one */
     int duty_cycle;       /* incremental CMS, in percent; otherwise -1 */
     uint64_t waited_ns;   /* by the program before it, for a cycle that had fallen behind */

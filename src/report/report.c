@@ -260,7 +260,7 @@ void tn_report_pause(struct tn_reporter *reporter, const struct tn_pause_record 
         send_page(reporter, &reporter->jdk8);
     }
     for (struct tn_xlog *log = reporter->unified; log; log = log->next) {
-        tn_unified_pause(&reporter->page, log, pause);
+        tn_unified_pause(&reporter->page, log, pause, reporter->cycle_start_ns);
         send_page(reporter, &log->output);
     }
     if (reporter->counters) tn_counters_pause(reporter->counters, pause);

@@ -236,8 +236,13 @@ static void say_sizing(struct tn_line line, const struct tn_pause_record *pause)
     tn_line_say_each(line, TN_TAGS_ERGO, &block);
 }
 
+static void say_cycle_end(struct tn_line line, uint64_t cycle_start_ns) {
+    tn_line_say(line, TN_TAGS_GC, "Concurrent Mark Cycle %.3fms",
+                tn_millis(line.time_ns - cycle_start_ns));
+}
+
 void tn_unified_pause(struct tn_page *page, struct tn_xlog *log,
-                      const struct tn_pause_record *pause) {
+                      const struct tn_pause_record *pause, uint64_t cycle_start_ns) {
     struct tn_line line = first_line(page, log, pause->span.start_ns, &pause->id);
     bool collects = tn_is_collection(pause);
     char bytes[128];
@@ -263,6 +268,7 @@ void tn_unified_pause(struct tn_page *page, struct tn_xlog *log,
     tn_line_say(line, TN_TAGS_CPU, "User=%.2fs Sys=%.2fs Real=%.2fs",
                 tn_seconds(pause->cpu.user_ns), tn_seconds(pause->cpu.system_ns),
                 tn_seconds(tn_span_ns(pause->span)));
+    if (pause->ends_cycle) say_cycle_end(line, cycle_start_ns);
 }
 
 void tn_unified_phase(struct tn_page *page, struct tn_xlog *log,
@@ -291,9 +297,7 @@ void tn_unified_phase(struct tn_page *page, struct tn_xlog *log,
                 tn_millis(tn_span_ns(span)));
     if (!is_g1(line)) return;
     if (phase->aborted) tn_line_say(line, tags, "Concurrent Mark Abort");
-    if (phase->aborted || phase->ends_cycle)
-        tn_line_say(line, TN_TAGS_GC, "Concurrent Mark Cycle %.3fms",
-                    tn_millis(span.end_ns - cycle_start_ns));
+    if (phase->aborted || phase->ends_cycle) say_cycle_end(line, cycle_start_ns);
 }
 
 void tn_unified_safepoint(struct tn_page *page, struct tn_xlog *log,

@@ -8,9 +8,9 @@
 
 void tn_unified_start(struct tn_page *page, struct tn_xlog *log, const struct tn_usage *initial,
                       uint64_t now_ns);
+/* `cycle_start_ns` is when the first phase of the latest cycle started. */
 void tn_unified_pause(struct tn_page *page, struct tn_xlog *log,
-                      const struct tn_pause_record *pause);
-/* `cycle_start_ns` is when the first phase of this cycle started. */
+                      const struct tn_pause_record *pause, uint64_t cycle_start_ns);
 void tn_unified_phase(struct tn_page *page, struct tn_xlog *log,
                       const struct tn_phase_record *phase, uint64_t cycle_start_ns);
 void tn_unified_safepoint(struct tn_page *page, struct tn_xlog *log,

@@ -239,7 +239,13 @@ static void a_dead_humongous_object_goes_before_its_type(struct fixture *f) {
     assert_int_equal(humongous_objects(f), 0);
 }
 
-SUITE(TEST_ON(G1, mixed_pauses_follow_references_stored_at_any_point),
+static void a_cycle_that_frees_no_region_logs_its_end(struct fixture *f) {
+    tn_collect(start(f, "-Xlog:gc"), TN_COLLECT_CONCURRENT);
+    assert_true(log_has(f, "Concurrent Mark Cycle "));
+}
+
+SUITE(TEST_ON(G1, a_cycle_that_frees_no_region_logs_its_end),
+      TEST_ON(G1, mixed_pauses_follow_references_stored_at_any_point),
       TEST_ON(G1, a_mixed_pause_that_fails_keeps_the_remembered_sets),
       TEST_ON(G1, a_region_whose_set_is_incomplete_is_not_evacuated),
       TEST_ON(G1, refinement_moves_cards_to_remembered_sets),

@@ -161,6 +161,7 @@ static void cleanup(struct tn_collector *gc, struct tn_pause_record *pause) {
     g1->marking.least_old_regions = SIZE_MAX;
     g1->marking.is_scrubbing = false;
     g1->marking.has_dead_regions = g1->regions.counts[TN_REGION_DEAD];
+    pause->ends_cycle = !g1->marking.has_dead_regions;
     tn_metaspace_purge(&gc->metaspace);
     tn_g1_schedule_mixed_pauses(g1);
     tn_sizing_note_cycle(gc, pause, g1->regions.old_bytes);
