@@ -318,7 +318,7 @@ static TN_ALWAYS_INLINE size_t run_tasks(struct tn_copier *w, size_t budget, boo
         else
             slots = evacuate_slot(w, (tn_slot){task}, target_of(w, task), shared);
         budget = tn_saturating_sub(budget, slots);
-        if (shared) tn_stack_share(&w->stack, &w->order);
+        if (shared) tn_stack_share(&w->stack, &w->order, slots);
     }
     return budget;
 }

@@ -80,7 +80,7 @@ static void visit_roots(struct tn_visitor *visitor, tn_kind kind, uint64_t *slot
                                               i, count)) < count;
          i++)
         tn_copier_evacuate(w, tn_slot_at(&slots[i], kind));
-    tn_stack_share(&w->stack, &w->order);
+    tn_stack_share(&w->stack, &w->order, count);
 }
 
 static unsigned handle_selection(const struct tn_evacuator *e) {

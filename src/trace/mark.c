@@ -231,15 +231,17 @@ static TN_ALWAYS_INLINE size_t run_tasks(struct tn_mark_worker *w, bool shared) 
     size_t done = 0;
     while (done < TASKS_BETWEEN_YIELDS) {
         tn_task task = tn_next_task(&w->stack, &w->order, prefetch_mark, w);
+        size_t objects = 0;
         if (TN_UNLIKELY(!task)) {
             if (!take_gray(w)) return 0;
         } else if (TN_UNLIKELY(tn_task_is_chunk(task))) {
             scan_chunk(w, task);
-            done += TN_CHUNK_COST;
+            objects = TN_CHUNK_COST;
         } else {
-            done += mark_cluster(w, task, shared);
+            objects = mark_cluster(w, task, shared);
         }
-        if (shared) tn_stack_share(&w->stack, &w->order);
+        done += objects;
+        if (shared) tn_stack_share(&w->stack, &w->order, objects);
     }
     return done;
 }

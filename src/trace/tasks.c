@@ -91,6 +91,7 @@ void tn_stack_shelve(struct tn_stack *stack) {
     tn_store_relaxed(&stack->shelved, count);
     tn_unlock(&stack->shelf_lock);
     stack->bottom += count;
+    stack->done_since_shelving = 0;
 }
 
 /* Acquire: pairs with the release in steal(). Without it, the owner of a shelf could push over

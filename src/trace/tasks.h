@@ -24,6 +24,7 @@
 typedef uintptr_t tn_task;
 
 #define TN_FIRST_TASKS ((size_t)512)
+#define TN_OBJECTS_BETWEEN_SHELVES 256
 
 struct tn_stack {
     tn_task *top, *limit; /* `limit` is lowered to send every push to the fault point */
@@ -31,7 +32,8 @@ struct tn_stack {
     tn_task *start, *end;
     struct tn_tasks *tasks;
     unsigned worker, last_victim;
-    struct tn_mapping grown; /* what it has moved to from `first_tasks`, if it has */
+    size_t done_since_shelving; /* while another worker was idle */
+    struct tn_mapping grown;    /* what it has moved to from `first_tasks`, if it has */
     tn_task first_tasks[TN_FIRST_TASKS];
 
     _Alignas(TN_CACHE_LINE) tn_mutex shelf_lock;
@@ -201,9 +203,13 @@ static inline tn_task tn_queued_task(const struct tn_task_order *order, size_t t
                                             : 0;
 }
 
-/* Between tasks. A worker keeps its last one: handing that over would only move the work. */
-static inline void tn_stack_share(struct tn_stack *stack, const struct tn_task_order *order) {
+/* Between tasks, of which the last dealt with about `objects`. A worker keeps its last task:
+ * handing that over would only move the work. And it does a little between one shelf and the next,
+ * or tasks that lead nowhere would go back and forth in ever smaller halves, each under a lock. */
+static inline void tn_stack_share(struct tn_stack *stack, const struct tn_task_order *order,
+                                  size_t objects) {
     if (TN_UNLIKELY(tn_load_relaxed(&stack->tasks->idle)) &&
+        (stack->done_since_shelving += objects) >= TN_OBJECTS_BETWEEN_SHELVES &&
         tn_stack_depth(stack) + (order->tail - order->head) > 1)
         tn_stack_shelve(stack);
 }
