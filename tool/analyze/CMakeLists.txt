@@ -28,6 +28,9 @@ add_library(tenure_analyze STATIC
     show/csv.c show/explain.c show/report.c show/text.c
     show/html.c show/html_details.c show/html_events.c show/html_lines.c show/html_ranking.c
     show/html_table.c page.c)
+if(TENURE_SANITIZE) # optimising the instrumented lexer takes over a minute
+    set_source_files_properties(grammar.c PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 target_include_directories(tenure_analyze PUBLIC . PRIVATE ..)
 target_link_libraries(tenure_analyze PUBLIC PkgConfig::JSONC PkgConfig::LIBARCHIVE PkgConfig::ZLIB
                       resolv m)
