@@ -108,6 +108,18 @@ static void one_object_can_have_nearly_all_that_is_free(struct fixture *f) {
     }
 }
 
+/* FullGCALot leaves the objects at another height after each collection. */
+static void stress_costs_no_room(struct fixture *f) {
+    for (int collections = 0; collections < 5; collections++) {
+        tn_thread *t =
+            restart(f, "-Xms32m", "-Xmn2m -XX:+FullGCALot -XX:FullGCALotInterval=1000000");
+        TN_FRAME(t, r, vector *ballast;);
+        r->ballast = new_ballast(f, t, 2 * MB);
+        for (int i = 0; i < collections; i++) tn_collect(t, TN_COLLECT_FULL);
+        assert_true(fits(f, 27 * MB));
+    }
+}
+
 static void a_heap_of_one_region_is_refused(struct fixture *f) {
     (void)f;
     tn_error error;
@@ -205,7 +217,7 @@ static void owners_that_await_their_finalizers_leave_room(struct fixture *f) {
 
 SUITE(TEST_ON(G1, humongous_objects_make_way), TEST_ON(G1, the_longest_run_between_pins_is_emptied),
       TEST_ON(G1, uncommitted_regions_do_not_split_the_heap),
-      TEST(one_object_can_have_nearly_all_that_is_free),
+      TEST(one_object_can_have_nearly_all_that_is_free), TEST(stress_costs_no_room),
       TEST_ON(G1, a_heap_of_one_region_is_refused),
       TEST_ON(CMS, the_last_collection_compacts_whatever_the_flags_say),
       TEST(a_heap_that_was_full_is_as_good_as_new),
