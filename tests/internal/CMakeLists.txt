@@ -11,6 +11,9 @@ foreach(source IN LISTS suites)
     add_test(NAME internal.${topic} COMMAND internal_${program})
     set_tests_properties(internal.${topic} PROPERTIES TIMEOUT 900)
 endforeach()
+# glibc counts the free blocks in a thread's cache as allocated.
+set_tests_properties(internal.footprint PROPERTIES
+    ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 tenure_count_locks(internal_sched_test)
 tenure_count_locks(internal_young_cost_test)
 tenure_count_locks(internal_roots_test)

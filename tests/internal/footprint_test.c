@@ -36,8 +36,8 @@ static void a_failed_creation_leaks_nothing(struct fixture *f) {
     size_t mapped = virtual_bytes(), allocated = mallinfo2().uordblks;
     fail_every_creation(f);
     if (SANITIZED) return;
+    assert_int_equal(mallinfo2().uordblks, allocated); /* first, as virtual_bytes() allocates */
     assert_int_equal(virtual_bytes(), mapped);
-    assert_int_equal(mallinfo2().uordblks, allocated);
 }
 
 SUITE(TEST(a_failed_creation_leaks_nothing))
