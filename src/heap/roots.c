@@ -125,7 +125,7 @@ bool tn_type_set_roots(tn_thread *t, const tn_type *type, tn_roots_fn *callback)
                          "type %s: tn_type_set_roots() takes a callback, and a type of yours once",
                          tn_type_name(type));
     ((struct tn_type_details *)layout->details)->owned_roots = callback;
-    layout->weakness = TN_OWNS_ROOTS;
+    tn_set_weakness(layout, TN_OWNS_ROOTS);
     return true;
 }
 

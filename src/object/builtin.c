@@ -31,7 +31,7 @@ static const tn_type *define(struct definer *definer, struct builtin builtin) {
     }
     struct tn_layout *layout = tn_layout_build(definer->metaspace, &spec, &request);
     layout->strong_slots -= builtin.weak_slots;
-    if (builtin.weak_slots) layout->weakness = builtin.weakness;
+    if (builtin.weak_slots) tn_set_weakness(layout, builtin.weakness);
     layout->is_filler = builtin.is_filler;
     return &layout->type;
 }

@@ -284,6 +284,7 @@ struct tn_layout *tn_layout_build(struct tn_metaspace *metaspace, const tn_type_
                     &names, layout->slots + layout->field_slots);
     layout->weakness = TN_WEAKNESS_NONE;
     layout->owner = request->loader->owner;
+    layout->is_ordinary = !layout->element_slots && !layout->owner;
     layout->details = details;
     tn_metaspace_add_type(metaspace, request->loader, layout, details);
     return layout;

@@ -48,6 +48,7 @@ struct tn_layout {
     uint16_t field_slots, element_slots;
     uint16_t strong_slots; /* the first of the field slots; the rest depend on `weakness` */
     uint8_t weakness;
+    bool is_ordinary : 1; /* all that tracing has to do is visit its fields */
     bool is_filler : 1;
     bool has_own_length : 1; /* it has a tail, but does not start with a tn_array */
     const tn_ref *owner;     /* where its loader's owner is kept; NULL if it is never unloaded */
@@ -81,6 +82,11 @@ static inline const struct tn_layout *tn_layout_in(const struct tn_model *model,
 
 static inline const struct tn_layout *tn_layout_of(const struct tn_model *model, tn_ref object) {
     return tn_layout_in(model, tn_header_load(object));
+}
+
+static inline void tn_set_weakness(struct tn_layout *layout, enum tn_weakness weakness) {
+    layout->weakness = weakness;
+    layout->is_ordinary = false;
 }
 
 static inline bool tn_owns_roots(const struct tn_layout *layout) {
@@ -255,6 +261,12 @@ static TN_ALWAYS_INLINE void tn_each_field(const struct tn_layout *layout, tn_re
                                            size_t first, size_t end, tn_slot_fn *visit,
                                            void *context) {
     while (end > first) visit(context, (tn_slot){object + layout->slots[--end]});
+}
+
+static TN_ALWAYS_INLINE void tn_each_field_in_order(const struct tn_layout *layout, tn_ref object,
+                                                    tn_slot_fn *visit, void *context) {
+    for (size_t i = 0, end = layout->field_slots; i < end; i++)
+        visit(context, (tn_slot){object + layout->slots[i]});
 }
 
 static TN_ALWAYS_INLINE void tn_each_element(const struct tn_layout *layout, tn_ref object,

@@ -36,7 +36,8 @@ static TN_ALWAYS_INLINE void note_target(struct tn_copier *w, tn_slot slot, tn_r
 struct scan {
     struct tn_copier *w;
     tn_ref holder;
-    tn_ref origin; /* where the holder was, if it is part of a cluster; or 0 */
+    struct tn_cluster *cluster; /* that the holder is part of; or NULL */
+    uintptr_t to_original; /* from the holder; reading there need not wait for the copy's stores */
 };
 
 /* For a slot that does not fit the stack. */
@@ -47,8 +48,8 @@ static TN_COLD void rescan_later(struct tn_copier *w, tn_ref holder) {
 static TN_ALWAYS_INLINE void push_slot(void *context, tn_slot slot) {
     struct scan *scan = context;
     struct tn_copier *w = scan->w;
-    tn_ref target = tn_slot_load(&w->memory.model, slot);
-    if (scan->origin && tn_push_if_near(&w->order, slot.bits, scan->origin, target)) return;
+    tn_ref target = tn_slot_load(&w->memory.model, (tn_slot){slot.bits + scan->to_original});
+    if (scan->cluster && tn_push_if_near(&w->order, scan->cluster, slot.bits, target)) return;
     if (TN_LIKELY(!tn_in_heap(&w->memory.model, target))) return;
     unsigned attributes = tn_attributes_at(&w->memory, target);
     if (attributes & TN_COLLECTED) {
@@ -58,17 +59,13 @@ static TN_ALWAYS_INLINE void push_slot(void *context, tn_slot slot) {
     }
 }
 
-static TN_NOINLINE void scan_chunk(struct tn_copier *w, tn_task chunk, tn_ref origin) {
-    struct scan scan = {w, tn_chunk_array(chunk), origin};
-    tn_scan_chunk(&w->stack, tn_layout_of(&w->memory.model, scan.holder), chunk, push_slot, &scan);
-}
-
 static TN_NOINLINE void push_owned(struct tn_copier *w, tn_ref owner) {
     if (!tn_stack_push(&w->stack, tn_lone_chunk(owner, 0))) rescan_later(w, owner);
 }
 
-static TN_ALWAYS_INLINE void scan_object(struct tn_copier *w, const struct tn_layout *layout,
-                                         tn_ref origin, tn_ref object) {
+static TN_ALWAYS_INLINE void scan_object(struct tn_copier *w, struct tn_cluster *cluster,
+                                         const struct tn_layout *layout, tn_ref object) {
+    struct scan scan = {w, object, cluster, 0};
     size_t fields = layout->field_slots;
     if (TN_UNLIKELY(layout->weakness != TN_WEAKNESS_NONE)) {
         if (tn_owns_roots(layout))
@@ -76,13 +73,21 @@ static TN_ALWAYS_INLINE void scan_object(struct tn_copier *w, const struct tn_la
         else if (tn_discover(&w->evacuator->tracer, w->index, layout, object))
             fields = layout->strong_slots;
     }
-    tn_each_field(layout, object, 0, fields, push_slot, &(struct scan){w, object, origin});
-    if (TN_UNLIKELY(layout->element_slots)) scan_chunk(w, tn_first_chunk(object), origin);
+    tn_each_field(layout, object, 0, fields, push_slot, &scan);
+    if (layout->element_slots)
+        tn_scan_chunk(&w->stack, layout, tn_first_chunk(object), push_slot, &scan);
+}
+
+/* Returns the cluster's new count of near tasks. */
+static TN_NOINLINE size_t scan_unusual(struct tn_copier *w, struct tn_cluster cluster,
+                                       const struct tn_layout *layout, tn_ref object) {
+    scan_object(w, &cluster, layout, object);
+    return cluster.near_count;
 }
 
 void tn_copier_scan_object(struct tn_copier *w, tn_ref object) {
     const struct tn_layout *layout = tn_layout_of(&w->memory.model, object);
-    tn_each_slot(layout, object, push_slot, &(struct scan){w, object, 0});
+    tn_each_slot(layout, object, push_slot, &(struct scan){.w = w, .holder = object});
     if (tn_owns_roots(layout)) push_owned(w, object);
 }
 
@@ -93,7 +98,6 @@ struct source {
     struct tn_copier *w;
     unsigned attributes;
     bool shared;
-    bool is_cluster; /* otherwise near targets are pushed like any others */
 };
 
 static TN_ALWAYS_INLINE bool claim_header(tn_ref object, uint64_t *header, uint64_t claimed,
@@ -109,12 +113,18 @@ static inline tn_ref address_by(uint64_t header, tn_ref object) {
     return tn_header_stays(header) ? object : tn_header_forwardee(header);
 }
 
-static TN_ALWAYS_INLINE void found_alive(struct source source, const struct tn_layout *layout,
-                                         tn_ref from, tn_ref to) {
+static TN_ALWAYS_INLINE void found_alive(struct source source, struct tn_cluster *cluster,
+                                         const struct tn_layout *layout, tn_ref from, tn_ref to) {
     struct tn_copier *w = source.w;
     if (!source.shared && TN_UNLIKELY(tn_is_watching(&w->evacuator->tracer)))
         tn_wake_waiters(&w->evacuator->tracer, from);
-    scan_object(w, layout, source.is_cluster ? from : 0, to);
+    if (!cluster)
+        scan_object(w, NULL, layout, to);
+    else if (TN_LIKELY(layout->is_ordinary))
+        tn_each_field(layout, to, 0, layout->field_slots, push_slot,
+                      &(struct scan){w, to, cluster, from - to});
+    else
+        cluster->near_count = scan_unusual(w, *cluster, layout, to);
 }
 
 /* A fixed object's header stays as it is, so its mark decides which worker scans it. */
@@ -129,13 +139,14 @@ static TN_COLD tn_ref keep(struct tn_copier *w, tn_ref object, uint64_t header, 
     if (tn_header_state(header) == TN_HEADER_FIXED) w->kept_fixed_bytes += bytes;
     tn_fetch_or(attributes_place(&w->memory, object), why);
     if (why & TN_COPY_FAILED) tn_store_relaxed(&w->evacuator->failed, true);
-    found_alive(source, layout, object, object);
+    found_alive(source, NULL, layout, object, object);
     return object;
 }
 
 /* Nothing is copied out of a granule that is promoted in place, so setting the mark is what decides
  * which worker scans an object. */
-static TN_ALWAYS_INLINE void promote_in_place(void *context, tn_task slot, tn_ref object) {
+static TN_ALWAYS_INLINE void promote_in_place(void *context, struct tn_cluster *cluster,
+                                              tn_task slot, tn_ref object) {
     (void)slot; /* it stays as it is, and its target will be old */
     const struct source *source = context;
     struct tn_copier *w = source->w;
@@ -145,7 +156,7 @@ static TN_ALWAYS_INLINE void promote_in_place(void *context, tn_task slot, tn_re
     if (!tn_mark_range(&w->memory, object, object + bytes, source->shared)) return;
     tn_offsets_record(&w->memory, object, object + bytes);
     w->bytes[TN_PROMOTED_IN_PLACE][tn_header_age(header)] += bytes;
-    found_alive(*source, layout, object, object);
+    found_alive(*source, cluster, layout, object, object);
 }
 
 static TN_ALWAYS_INLINE tn_ref target_of(void *context, tn_task task) {
@@ -187,7 +198,8 @@ static TN_ALWAYS_INLINE void copy_body(struct tn_copier *w, tn_ref to_object, tn
     }
 }
 
-static TN_ALWAYS_INLINE tn_ref copy(struct source source, tn_ref object, uint64_t header) {
+static TN_ALWAYS_INLINE tn_ref copy(struct source source, struct tn_cluster *cluster, tn_ref object,
+                                    uint64_t header) {
     struct tn_copier *w = source.w;
     const struct tn_layout *layout = tn_layout_in(&w->memory.model, header);
     size_t bytes = tn_bytes_by_header(layout, object, header);
@@ -213,19 +225,20 @@ static TN_ALWAYS_INLINE tn_ref copy(struct source source, tn_ref object, uint64_
         w->bytes[source.attributes & TN_YOUNG ? TN_PROMOTED : TN_MOVED_OLD][age] += bytes;
     }
     copy_body(w, to, object, bytes);
-    found_alive(source, layout, object, to);
+    found_alive(source, cluster, layout, object, to);
     return to;
 }
 
 /* A slot may come here twice, also on two workers at once; they store the same value. */
-static TN_ALWAYS_INLINE void move(void *context, tn_task task, tn_ref object) {
+static TN_ALWAYS_INLINE void move(void *context, struct tn_cluster *cluster, tn_task task,
+                                  tn_ref object) {
     const struct source *source = context;
     struct tn_copier *w = source->w;
     tn_slot slot = {task};
     if (!object) __builtin_unreachable();                    /* it is in the heap */
     uint64_t header = tn_load_acquire(tn_header_of(object)); /* Note [forwarding] */
     if (!tn_header_state(header))
-        object = copy(*source, object, header);
+        object = copy(*source, cluster, object, header);
     else if (TN_LIKELY(!tn_header_stays(header)))
         object = tn_header_forwardee(header);
     else if (tn_header_state(header) == TN_HEADER_FIXED)
@@ -239,7 +252,7 @@ static TN_ALWAYS_INLINE void move(void *context, tn_task task, tn_ref object) {
 /* For a slot that refers into the heap. Returns the number of slots dealt with. */
 static TN_ALWAYS_INLINE size_t evacuate_slot(struct tn_copier *w, tn_slot slot, tn_ref object,
                                              bool shared) {
-    struct source source = {w, tn_attributes_at(&w->memory, object), shared, true};
+    struct source source = {w, tn_attributes_at(&w->memory, object), shared};
     if (source.attributes & TN_IN_PLACE)
         return tn_run_cluster(&w->order, slot.bits, object, promote_in_place, &source);
     if (TN_LIKELY(source.attributes & TN_COLLECTED))
@@ -285,7 +298,7 @@ static TN_ALWAYS_INLINE void push_or_evacuate(void *context, tn_slot slot) {
     if (TN_UNLIKELY(w->stack.top >= w->stack.limit))
         evacuate_now(w, slot);
     else
-        push_slot(&(struct scan){w, 0, 0}, slot);
+        push_slot(&(struct scan){.w = w}, slot);
 }
 
 static TN_NOINLINE void run_chunk(struct tn_copier *w, tn_task chunk) {
@@ -323,10 +336,18 @@ static TN_ALWAYS_INLINE size_t run_tasks(struct tn_copier *w, size_t budget, boo
     return budget;
 }
 
+static TN_NOINLINE size_t run_alone(struct tn_copier *w, size_t budget) {
+    return run_tasks(w, budget, false);
+}
+
+static TN_NOINLINE size_t run_shared(struct tn_copier *w, size_t budget) {
+    return run_tasks(w, budget, true);
+}
+
 bool tn_copier_drain(struct tn_copier *w, size_t budget) {
     struct tn_gray_set *gray = &w->evacuator->tasks.gray;
     for (;;) {
-        budget = w->evacuator->is_shared ? run_tasks(w, budget, true) : run_tasks(w, budget, false);
+        budget = w->evacuator->is_shared ? run_shared(w, budget) : run_alone(w, budget);
         if (!budget) return false;
         tn_ref holder;
         if (tn_gray_is_empty(gray) || !tn_gray_take(gray, w->index, &holder, 1)) return true;
@@ -387,7 +408,7 @@ static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_la
     if (TN_UNLIKELY(layout->element_slots) && tn_stack_depth(&w->stack) > MANY_TASKS)
         run = push_as_chunks(w, layout, object, run);
     tn_each_slot_within(layout, object, run.start, run.end, visit_card_slot,
-                        &(struct card_scan){{w, object, 0}, run});
+                        &(struct card_scan){{.w = w, .holder = object}, run});
 }
 
 /* Dirty cards are scattered, so each is fetched while the one before it is scanned. */

@@ -25,8 +25,8 @@
 #define TN_TRACE_EVACUATE_H
 
 #include "space/space.h"
+#include "trace/order.h"
 #include "trace/references.h"
-#include "trace/tasks.h"
 
 enum tn_destination { TN_TO_SURVIVOR, TN_TO_OLD };
 

@@ -130,82 +130,100 @@ static TN_NOINLINE void scan_chunk(struct tn_mark_worker *w, tn_task chunk) {
                   push_if_unmarked, w);
 }
 
-struct scan {
-    struct tn_mark_worker *w;
-    tn_ref holder;
-};
-
-static TN_ALWAYS_INLINE void push_field(void *context, tn_slot slot) {
-    const struct scan *scan = context;
-    struct tn_mark_worker *w = scan->w;
-    tn_ref target = tn_slot_load(&w->memory.model, slot); /* Note [born marked] */
-    if (!tn_push_if_near(&w->order, target, scan->holder, target)) push_object(w, target);
-}
-
 /* Note [pending marks]: the marks of one card are a word, and setting them is the dearest step when
- * it has to be atomic. So those of plain objects are gathered, and published when the worker moves
- * on to another card. Meanwhile another worker may scan the same objects, which only repeats some
- * pushes. Weak objects, which may be discovered, and those that cover a card's start, which may
- * span words and need offsets, are claimed one by one. Waiters are woken only by a worker that is
- * alone, and their keys are tested once the cluster's marks are published. */
-struct cluster {
+ * it has to be atomic. So those of ordinary objects are then gathered, and published when the
+ * worker moves on to another card. Meanwhile another worker may scan the same objects, which only
+ * repeats some pushes. The others, which may be discovered, and those that cover a card's start,
+ * which may span words and need offsets, are claimed one by one. */
+struct walk {
     struct tn_mark_worker *w;
+    struct tn_cluster *cluster;
     bool shared;
-    uintptr_t limit; /* of the scope */
+    bool wakes_waiters; /* then no object is ordinary */
+    uintptr_t limit;    /* of the scope */
     size_t card;
     uint64_t pending;
 };
 
-static TN_ALWAYS_INLINE void publish_marks(struct cluster *c) {
-    if (!c->pending) return;
-    uint64_t before = tn_bits_or(&c->w->memory.marks[c->card], c->pending, c->shared);
-    c->w->marked_bytes += tn_popcount(c->pending & ~before) * TN_WORD;
-    c->pending = 0;
+static TN_ALWAYS_INLINE void push_field(void *context, tn_slot slot) {
+    const struct walk *walk = context;
+    struct tn_mark_worker *w = walk->w;
+    tn_ref target = tn_slot_load(&w->memory.model, slot); /* Note [born marked] */
+    if (!tn_push_if_near(&w->order, walk->cluster, target, target)) push_object(w, target);
 }
 
-static TN_ALWAYS_INLINE bool claim(struct cluster *c, tn_ref object, uintptr_t end) {
-    struct tn_mark_worker *w = c->w;
-    publish_marks(c);
-    if (!tn_mark_range(&w->memory, object, end, c->shared)) return false;
-    w->marked_bytes += end - object;
-    if (w->scope.records_offsets) tn_offsets_record(&w->memory, object, end);
+static TN_ALWAYS_INLINE void publish_marks(struct walk *walk) {
+    if (!walk->pending) return;
+    uint64_t before = tn_fetch_or(&walk->w->memory.marks[walk->card], walk->pending);
+    walk->w->marked_bytes += tn_popcount(walk->pending & ~before) * TN_WORD;
+    walk->pending = 0;
+}
+
+static TN_ALWAYS_INLINE bool claim(struct tn_mark_worker *w, tn_ref object, size_t bytes,
+                                   bool shared) {
+    if (!tn_mark_range(&w->memory, object, object + bytes, shared)) return false;
+    w->marked_bytes += bytes;
+    if (w->scope.records_offsets) tn_offsets_record(&w->memory, object, object + bytes);
     return true;
 }
 
-static TN_ALWAYS_INLINE void mark(void *context, tn_task task, tn_ref object) {
-    (void)task;
-    struct cluster *c = context;
-    struct tn_mark_worker *w = c->w;
-    if (object >= c->limit) return;
-    if (TN_UNLIKELY(object >> TN_CARD_SHIFT != c->card)) {
-        publish_marks(c);
-        c->card = object >> TN_CARD_SHIFT;
-    }
-    uint64_t first_bit = tn_bit(object / TN_WORD);
-    if ((tn_load_relaxed(&w->memory.marks[c->card]) | c->pending) & first_bit) return;
+/* Returns the cluster's new count of near tasks. */
+static TN_NOINLINE size_t mark_unusual(struct tn_mark_worker *w, struct tn_cluster cluster,
+                                       tn_ref object, bool shared) {
     const struct tn_layout *layout = tn_layout_of(&w->memory.model, object);
-    uintptr_t end = object + tn_object_bytes(layout, object);
-    if (TN_LIKELY(!tn_covers_card_start(object, end) && layout->weakness == TN_WEAKNESS_NONE))
-        c->pending |= (first_bit << (end - object) / TN_WORD) - first_bit;
-    else if (!claim(c, object, end))
-        return;
-
-    if (TN_UNLIKELY(tn_is_watching(&w->marker->tracer)))
-        tn_wake_waiters(&w->marker->tracer, object);
+    if (!claim(w, object, tn_object_bytes(layout, object), shared)) return cluster.near_count;
+    if (tn_is_watching(&w->marker->tracer)) tn_wake_waiters(&w->marker->tracer, object);
     push_owner(w, layout);
-    scan_fields(w, layout, object, push_field, &(struct scan){w, object});
-    if (TN_UNLIKELY(layout->element_slots)) scan_chunk(w, tn_first_chunk(object));
+    scan_fields(w, layout, object, push_field, &(struct walk){.w = w, .cluster = &cluster});
+    if (layout->element_slots) scan_chunk(w, tn_first_chunk(object));
+    return cluster.near_count;
+}
+
+static TN_ALWAYS_INLINE void mark(void *context, struct tn_cluster *cluster, tn_task task,
+                                  tn_ref object) {
+    (void)task;
+    struct walk *walk = context;
+    struct tn_mark_worker *w = walk->w;
+    if (TN_UNLIKELY(object >= walk->limit)) return;
+    size_t card = object >> TN_CARD_SHIFT;
+    if (walk->shared && TN_UNLIKELY(card != walk->card)) publish_marks(walk);
+    walk->card = card;
+    uint64_t marks = tn_load_relaxed(&w->memory.marks[card]), first_bit = tn_bit(object / TN_WORD);
+    if ((marks | walk->pending) & first_bit) return;
+
+    const struct tn_layout *layout = tn_layout_of(&w->memory.model, object);
+    if (TN_UNLIKELY(!layout->is_ordinary || walk->wakes_waiters)) {
+        cluster->near_count = mark_unusual(w, *cluster, object, walk->shared);
+        return;
+    }
+    size_t bytes = tn_object_bytes(layout, object);
+    if (TN_UNLIKELY(tn_covers_card_start(object, object + bytes))) {
+        if (!claim(w, object, bytes, walk->shared)) return;
+    } else if (walk->shared) {
+        walk->pending |= (first_bit << bytes / TN_WORD) - first_bit;
+    } else {
+        tn_store_relaxed(&w->memory.marks[card],
+                         marks | ((first_bit << bytes / TN_WORD) - first_bit));
+        w->marked_bytes += bytes;
+    }
+    walk->cluster = cluster;
+    /* Most programs make an object's parts in order and then the object, while a copy comes before
+     * its parts. Taking the nearest part first walks straight through memory either way. */
+    if (w->order.descends)
+        tn_each_field_in_order(layout, object, push_field, walk);
+    else
+        tn_each_field(layout, object, 0, layout->field_slots, push_field, walk);
 }
 
 /* Returns the number of objects looked at. */
 static TN_ALWAYS_INLINE size_t mark_cluster(struct tn_mark_worker *w, tn_ref first, bool shared) {
     const uintptr_t *limits = w->scope.limits;
-    struct cluster c = {.w = w,
+    struct walk walk = {.w = w,
                         .shared = shared,
-                        .limit = limits ? limits[first >> w->memory.granule_shift] : UINTPTR_MAX,
-                        .card = first >> TN_CARD_SHIFT};
-    size_t count = tn_run_cluster(&w->order, first, first, mark, &c);
-    publish_marks(&c);
+                        .wakes_waiters = tn_is_watching(&w->marker->tracer),
+                        .limit = limits ? limits[first >> w->memory.granule_shift] : UINTPTR_MAX};
+    size_t count = tn_run_cluster(&w->order, first, first, mark, &walk);
+    publish_marks(&walk);
     return count;
 }
 
@@ -255,6 +273,9 @@ static void spill(struct tn_mark_worker *w) {
     w->stack.top = first;
 }
 
+static TN_NOINLINE size_t run_alone(struct tn_mark_worker *w) { return run_tasks(w, false); }
+static TN_NOINLINE size_t run_shared(struct tn_mark_worker *w) { return run_tasks(w, true); }
+
 static bool is_cancelled(const struct tn_marker *marker) {
     return marker->is_concurrent && *marker->cancelled;
 }
@@ -271,7 +292,7 @@ static bool work(struct tn_mark_worker *w, size_t budget) {
     while (budget) {
         yield(&marker->tracer);
         if (is_cancelled(marker)) return false;
-        size_t done = shared ? run_tasks(w, true) : run_tasks(w, false);
+        size_t done = shared ? run_shared(w) : run_alone(w);
         if (!done) return true;
         if (tn_stack_depth(&w->stack) > DEEP_STACK_TASKS) spill(w);
         if (marker->jobs > 1) tn_stack_recruit(&w->stack);

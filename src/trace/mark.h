@@ -26,8 +26,8 @@
 #define TN_TRACE_MARK_H
 
 #include "space/marks.h"
+#include "trace/order.h"
 #include "trace/references.h"
-#include "trace/tasks.h"
 
 /* Objects out of scope count as marked. */
 struct tn_mark_scope {
