@@ -288,6 +288,12 @@ static TN_ALWAYS_INLINE void tn_each_slot(const struct tn_layout *layout, tn_ref
         tn_each_element(layout, object, 0, tn_tail_length(layout, object), visit, context);
 }
 
+/* Whether visiting all its fields is all there is to do for [start, end). */
+static inline bool tn_is_ordinary_within(const struct tn_layout *layout, tn_ref object,
+                                         uintptr_t start, uintptr_t end) {
+    return layout->is_ordinary && object >= start && object + layout->type.tail_offset <= end;
+}
+
 /* Visits the slots in [start, end), which overlaps the object, and perhaps others of an element
  * that straddles its edge. */
 static TN_ALWAYS_INLINE void tn_each_slot_within(const struct tn_layout *layout, tn_ref object,

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include "space/offsets.h"
+
+#define QUEUED_RUNS 4
+
 void tn_cards_set(uint8_t *table, struct tn_extent range, uint8_t value) {
     for (uintptr_t card = tn_align_down(range.start, TN_CARD_BYTES); card < range.end;
          card += TN_CARD_BYTES)
@@ -39,6 +43,27 @@ bool tn_cards_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t en
     while (card < end_card && table[card] != TN_CARD_CLEAN) card++;
     run->end = tn_min(card << TN_CARD_SHIFT, end);
     return true;
+}
+
+/* Dirty cards are scattered, so a run waits in a queue. Its first card and that card's offset are
+ * fetched when it joins, and halfway along, the header that the offset leads back to. */
+size_t tn_cards_each_run(const struct tn_memory *memory, uint8_t *table, struct tn_extent range,
+                         tn_card_run_fn *visit, void *context) {
+    struct tn_extent queue[QUEUED_RUNS], last = {range.start, range.start};
+    size_t found = 0;
+    bool more = true;
+    for (size_t visited = 0;; visited++) {
+        while (more && found - visited < QUEUED_RUNS &&
+               (more = tn_cards_next_run(table, &last, range.end))) {
+            __builtin_prefetch(&memory->offsets[last.start >> TN_CARD_SHIFT]);
+            tn_prefetch_range(last.start, TN_CARD_BYTES);
+            queue[found++ % QUEUED_RUNS] = last;
+        }
+        if (visited == found) return found;
+        size_t halfway = tn_min(visited + QUEUED_RUNS / 2, found - 1);
+        __builtin_prefetch((void *)tn_offsets_lookup(memory, queue[halfway % QUEUED_RUNS].start));
+        visit(context, table, queue[visited % QUEUED_RUNS]);
+    }
 }
 
 uintptr_t tn_cards_first_unclean(const uint8_t *table, struct tn_extent range) {

@@ -43,6 +43,12 @@ void tn_cards_clear(uint8_t *table, struct tn_extent range);
  * with an empty run at the start of a card. No one else may be writing to those cards. */
 bool tn_cards_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t end);
 
+/* Calls `visit` for each such run in `range`, which is old, having fetched what it takes to walk
+ * the run's objects. Returns their number. */
+typedef void tn_card_run_fn(void *context, uint8_t *table, struct tn_extent run);
+size_t tn_cards_each_run(const struct tn_memory *memory, uint8_t *table, struct tn_extent range,
+                         tn_card_run_fn *visit, void *context);
+
 /* The start of the first card of `range` that is not clean, or the range's end. */
 uintptr_t tn_cards_first_unclean(const uint8_t *table, struct tn_extent range);
 

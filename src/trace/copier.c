@@ -365,8 +365,6 @@ struct card_scan {
 static TN_ALWAYS_INLINE void visit_card_slot(void *context, tn_slot slot) {
     struct card_scan *cards = context;
     struct tn_copier *w = cards->scan.w;
-    uintptr_t address = tn_slot_address(slot);
-    if (!tn_extent_holds(cards->run, address)) return; /* its card may be another worker's */
     tn_ref target = tn_slot_load(&w->memory.model, slot);
     unsigned attributes = tn_attributes_of(&w->memory, target);
     if (attributes & TN_COLLECTED) {
@@ -374,9 +372,15 @@ static TN_ALWAYS_INLINE void visit_card_slot(void *context, tn_slot slot) {
         rescan_later(w, w->overflowed = cards->scan.holder);
     } else if (TN_UNLIKELY(attributes)) {
         const struct tn_evacuation_plan *plan = &w->evacuator->plan;
-        if (attributes & TN_REMEMBERED) plan->remember(plan->policy, address, target);
+        if (attributes & TN_REMEMBERED) plan->remember(plan->policy, tn_slot_address(slot), target);
         note_target(w, slot, target, attributes & ~TN_REMEMBERED);
     }
+}
+
+/* A card outside the run may be another worker's. */
+static TN_ALWAYS_INLINE void visit_slot_in_run(void *context, tn_slot slot) {
+    const struct card_scan *cards = context;
+    if (tn_extent_holds(cards->run, tn_slot_address(slot))) visit_card_slot(context, slot);
 }
 
 /* Leaves a long run of an array's elements to step 2, so that the stack does not take a task for
@@ -399,36 +403,32 @@ static TN_NOINLINE struct tn_extent push_as_chunks(struct tn_copier *w,
 static TN_ALWAYS_INLINE void visit_card_object(void *context, const struct tn_layout *layout,
                                                tn_ref object, struct tn_extent run) {
     struct tn_copier *w = context;
-    if (object == w->overflowed) return; /* all of it is scanned in step 2 */
     if (tn_extent_holds(w->evacuator->plan.unswept, object) && !tn_is_marked(&w->memory, object))
         return;
+    if (TN_LIKELY(tn_is_ordinary_within(layout, object, run.start, run.end))) {
+        tn_each_field(layout, object, 0, layout->field_slots, visit_card_slot,
+                      &(struct card_scan){{.w = w, .holder = object}, run});
+        return;
+    }
+    if (object == w->overflowed) return; /* all of it is scanned in step 2 */
     if (TN_UNLIKELY(tn_owns_roots(layout)) && object >= run.start &&
         tn_copier_needs_owned(w, object))
         push_owned(w, object);
     if (TN_UNLIKELY(layout->element_slots) && tn_stack_depth(&w->stack) > MANY_TASKS)
         run = push_as_chunks(w, layout, object, run);
-    tn_each_slot_within(layout, object, run.start, run.end, visit_card_slot,
+    tn_each_slot_within(layout, object, run.start, run.end, visit_slot_in_run,
                         &(struct card_scan){{.w = w, .holder = object}, run});
 }
 
-/* Dirty cards are scattered, so each is fetched while the one before it is scanned. */
-static bool find_next_run(const uint8_t *table, struct tn_extent *run, uintptr_t end) {
-    if (!tn_cards_next_run(table, run, end)) return false;
-    tn_prefetch_range(run->start - TN_CACHE_LINE, TN_CACHE_LINE + TN_CARD_BYTES);
-    return true;
+static TN_NOINLINE void scan_run(void *context, uint8_t *table, struct tn_extent run) {
+    struct tn_copier *w = context;
+    tn_cards_clear(table, run);
+    uint8_t *cleaned_cards = w->evacuator->plan.cleaned_cards;
+    if (cleaned_cards) tn_cards_set(cleaned_cards, run, TN_CARD_DIRTY);
+    tn_each_object_in(&w->memory, run, visit_card_object, w);
+    w->scanned_cards += tn_divide_up(tn_extent_bytes(run), TN_CARD_BYTES);
 }
 
 size_t tn_copier_scan_cards(struct tn_copier *w, uint8_t *table, struct tn_extent range) {
-    size_t runs = 0;
-    struct tn_extent next = {range.start, range.start};
-    for (bool more = find_next_run(table, &next, range.end); more; runs++) {
-        struct tn_extent run = next;
-        more = find_next_run(table, &next, range.end);
-        tn_cards_clear(table, run);
-        uint8_t *cleaned_cards = w->evacuator->plan.cleaned_cards;
-        if (cleaned_cards) tn_cards_set(cleaned_cards, run, TN_CARD_DIRTY);
-        tn_each_object_in(&w->memory, run, visit_card_object, w);
-        w->scanned_cards += tn_divide_up(tn_extent_bytes(run), TN_CARD_BYTES);
-    }
-    return runs;
+    return tn_cards_each_run(&w->memory, table, range, scan_run, w);
 }

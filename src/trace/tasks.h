@@ -72,6 +72,16 @@ static TN_ALWAYS_INLINE bool tn_stack_push(struct tn_stack *stack, tn_task task)
     return true;
 }
 
+/* The same if `is_wanted`, which it takes no branch on. */
+static TN_ALWAYS_INLINE bool tn_stack_push_if(struct tn_stack *stack, tn_task task,
+                                              bool is_wanted) {
+    if (TN_UNLIKELY(stack->top >= stack->limit))
+        return !is_wanted || tn_stack_push_slow(stack, task);
+    *stack->top = task;
+    stack->top += is_wanted;
+    return true;
+}
+
 static inline size_t tn_stack_depth(const struct tn_stack *stack) {
     return (size_t)(stack->top - stack->bottom);
 }

@@ -23,11 +23,13 @@ static bool claim_chunk(const struct tn_space *space, size_t *claim, struct tn_e
     return chunk->start < space->top;
 }
 
+static void rescan_run(void *worker, uint8_t *mod_union, struct tn_extent run) {
+    tn_cards_clear(mod_union, run);
+    tn_mark_from_cards(worker, run);
+}
+
 static void rescan_mod_union(uint8_t *mod_union, struct tn_mark_worker *w, struct tn_extent range) {
-    for (struct tn_extent run = {0, range.start}; tn_cards_next_run(mod_union, &run, range.end);) {
-        tn_cards_clear(mod_union, run);
-        tn_mark_from_cards(w, run);
-    }
+    tn_cards_each_run(&w->memory, mod_union, range, rescan_run, w);
 }
 
 /* The young generation is not traced: all of it is a root. */

@@ -12,22 +12,29 @@
 
 #define STEP_BYTES (128 * TN_KB)
 
-static void refine_range(struct tn_g1 *g1, struct tn_extent range) {
-    uint8_t *table = g1->gc.memory.other_cards;
-    size_t refined = 0, cleaned = 0;
-    for (struct tn_extent run = {0, range.start}; tn_cards_next_run(table, &run, range.end);) {
-        for (uintptr_t card = run.start; card < run.end; card += TN_CARD_BYTES) {
-            if (tn_card_get(table, card) == TN_CARD_SEEN) continue;
-            bool refers_to_young = tn_g1_remember_range(
-                g1, (struct tn_extent){card, tn_min(card + TN_CARD_BYTES, run.end)}, false);
-            tn_card_set(table, card, refers_to_young ? TN_CARD_SEEN : TN_CARD_CLEAN);
-            refined++;
-            cleaned += !refers_to_young;
-        }
+struct tally {
+    struct tn_g1 *g1;
+    size_t refined, cleaned;
+};
+
+static void refine_run(void *context, uint8_t *table, struct tn_extent run) {
+    struct tally *tally = context;
+    for (uintptr_t card = run.start; card < run.end; card += TN_CARD_BYTES) {
+        if (tn_card_get(table, card) == TN_CARD_SEEN) continue;
+        bool refers_to_young = tn_g1_remember_range(
+            tally->g1, (struct tn_extent){card, tn_min(card + TN_CARD_BYTES, run.end)}, false);
+        tn_card_set(table, card, refers_to_young ? TN_CARD_SEEN : TN_CARD_CLEAN);
+        tally->refined++;
+        tally->cleaned += !refers_to_young;
     }
-    if (!refined) return;
-    tn_fetch_add(&g1->refinement.refined_cards, refined);
-    tn_fetch_add(&g1->refinement.cleaned_cards, cleaned);
+}
+
+static void refine_range(struct tn_g1 *g1, struct tn_extent range) {
+    struct tally tally = {.g1 = g1};
+    tn_cards_each_run(&g1->gc.memory, g1->gc.memory.other_cards, range, refine_run, &tally);
+    if (!tally.refined) return;
+    tn_fetch_add(&g1->refinement.refined_cards, tally.refined);
+    tn_fetch_add(&g1->refinement.cleaned_cards, tally.cleaned);
 }
 
 /* Returns false if a pause has done the rest. */

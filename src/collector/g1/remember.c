@@ -109,6 +109,10 @@ static TN_NOINLINE void remember_owned(struct tn_g1 *g1, const struct tn_layout 
 static TN_ALWAYS_INLINE void remember_object(void *context, const struct tn_layout *layout,
                                              tn_ref object, struct tn_extent range) {
     struct range_scan *scan = context;
+    if (TN_LIKELY(tn_is_ordinary_within(layout, object, range.start, range.end))) {
+        tn_each_field(layout, object, 0, layout->field_slots, remember_slot, context);
+        return;
+    }
     tn_each_slot_within(layout, object, range.start, range.end, remember_slot, context);
     if (TN_LIKELY(!tn_owns_roots(layout)) || object < range.start) return;
     if (scan->rebuilds)
