@@ -14,7 +14,9 @@
 struct tn_prefaulter {
     const struct tn_memory *memory;
     struct tn_service thread;
-    uint8_t *states; /* by step; NULL if it is off. Relaxed: a race costs only a fault. */
+    /* Relaxed: a race costs only a fault. */
+    uint8_t *states;   /* by step; NULL if it is off */
+    size_t wanted_end; /* the step after the last that was asked for */
 };
 
 /* It stays off if `wanted` is false, or there is no memory. */
