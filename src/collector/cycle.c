@@ -10,7 +10,8 @@ static void reset_locks(struct tn_cycle *cycle) {
 
 bool tn_cycle_init(struct tn_cycle *cycle, struct tn_collector *gc, void (*serve)(void *gc),
                    uint64_t period_ns) {
-    unsigned workers = (unsigned)tn_max(gc->flags->ConcGCThreads, 1);
+    cycle->usual_jobs = (unsigned)tn_max(gc->flags->ConcGCThreads, 1);
+    unsigned most_jobs = (unsigned)tn_max(cycle->usual_jobs, gc->workers.size);
     gc->cycle = cycle;
     cycle->gc = gc;
     cycle->thread = (struct tn_service){.world = &gc->world,
@@ -19,9 +20,10 @@ bool tn_cycle_init(struct tn_cycle *cycle, struct tn_collector *gc, void (*serve
                                         .context = gc,
                                         .period_ns = period_ns};
     reset_locks(cycle);
-    return tn_workers_init(&cycle->workers, &gc->world.own_threads, "tenure-mark", workers) &&
+    return tn_workers_init(&cycle->workers, &gc->world.own_threads, "tenure-mark",
+                           gc->flags->modes.hurries_marking ? most_jobs : cycle->usual_jobs) &&
            tn_marker_init(&cycle->marker, &gc->world, &gc->memory, gc->memory.cycle_gray,
-                          tn_max(workers, gc->workers.size));
+                          most_jobs);
 }
 
 static void close_cycle(void *argument) {
@@ -134,7 +136,7 @@ void tn_run_beside_program(struct tn_collector *gc, struct tn_workers *pool, con
 
 bool tn_cycle_mark(struct tn_cycle *cycle) {
     struct tn_marker *marker = &cycle->marker;
-    tn_marker_use(marker, &cycle->workers, cycle->workers.size, &cycle->aborted);
+    tn_marker_use(marker, &cycle->workers, cycle->usual_jobs, &cycle->aborted);
     return tn_marker_run(marker, NULL, NULL) && tn_resolve_ephemerons(&marker->tracer);
 }
 

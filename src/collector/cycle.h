@@ -13,6 +13,7 @@ struct tn_cycle {
     struct tn_collector *gc;
     struct tn_service thread;
     struct tn_workers workers;
+    unsigned usual_jobs; /* ConcGCThreads; the other workers are for a cycle that is late */
     struct tn_marker marker;
     bool unloads;
 
@@ -47,6 +48,11 @@ static inline bool tn_cycle_is_active(const struct tn_cycle *cycle) {
 /* Whether it is active and still has a meaning. */
 static inline bool tn_cycle_is_live(const struct tn_cycle *cycle) {
     return tn_cycle_is_active(cycle) && !cycle->aborted;
+}
+
+/* How many workers its phases are to use now. */
+static inline unsigned tn_cycle_jobs(const struct tn_cycle *cycle) {
+    return tn_load_relaxed(&cycle->marker.is_late) ? cycle->workers.size : cycle->usual_jobs;
 }
 
 /* ---- At a safepoint ---- */

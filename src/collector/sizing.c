@@ -172,14 +172,20 @@ static void *await_cycle(void *argument) {
     return NULL;
 }
 
+static uint64_t catch_up_ns(const struct tn_collector *gc) {
+    const struct tn_sizing *sizing = &gc->sizing;
+    if (sizing->must_wait) return TN_LONGEST_WAIT_NS;
+    if (!gc->flags->modes.follows_live_data) return 0;
+    return tn_catch_up_ns(&sizing->history, sizing->sizes.old_bytes);
+}
+
 bool tn_sizing_let_cycle_catch_up(struct tn_collector *gc, struct tn_mutator *m) {
     struct tn_sizing *sizing = &gc->sizing;
-    if (!gc->flags->modes.follows_live_data || !gc->cycle || !tn_cycle_is_live(gc->cycle))
-        return false;
-    struct wait wait = {gc->cycle, gc->cycle->begun,
-                        tn_catch_up_ns(&sizing->history, sizing->sizes.old_bytes)};
+    if (!gc->cycle || !tn_cycle_is_live(gc->cycle)) return false;
+    struct wait wait = {gc->cycle, gc->cycle->begun, catch_up_ns(gc)};
     wait.ns = tn_min(wait.ns, tn_min(gc->flags->MaxGCPauseMillis, UINT32_MAX) * TN_NS_PER_MS / 2);
     if (!wait.ns) return false;
+    tn_marker_hurry(&gc->cycle->marker);
     uint64_t start_ns = tn_now_ns(gc);
     tn_wait_blocked(m, await_cycle, &wait);
     tn_store_relaxed(&sizing->waited_ns,

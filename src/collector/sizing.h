@@ -26,6 +26,7 @@ struct tn_sizing {
      */
     uint64_t waited_ns;
     uint64_t total_waited_ns;
+    bool must_wait; /* for the cycle, before the next young pause, whatever the target says */
     /* In old. What finalizers and destructors release, such as files, is not part of any size. */
     bool may_hold_finalizable;
 };

@@ -42,6 +42,10 @@ static void choose_cycle_start(struct tn_flags *f) {
         SET(f, paces_marking, f->FollowLiveData && !threshold,
             or_else(threshold, "follows FollowLiveData"));
 
+    const char *threads = FIRST_OF(IF_GIVEN(f, ConcGCThreads), IF_GIVEN(f, CMSConcurrentMTEnabled),
+                                   f->CMSIncrementalMode ? "CMSIncrementalMode is on" : NULL);
+    SET(f, hurries_marking, !threads, or_else(threads, "ConcGCThreads is not given"));
+
     /* Under FollowLiveData old cannot fill without a pause, so an idle program need not be woken.
      */
     if (f->CMSWaitDuration <= 0)
@@ -58,6 +62,11 @@ static void choose_tenuring(struct tn_flags *f) {
                                 f->collector == TN_G1 ? IF_GIVEN(f, TargetSurvivorRatio)
                                                       : IF_GIVEN(f, MinSurvivorRatio));
     SET(f, cuts_tenuring_short, !ages, or_else(ages, "no age or survivor size is given"));
+    /* Garbage that is promoted on a guess must not trip a threshold that the user has given. */
+    const char *threshold =
+        f->modes.paces_marking ? NULL : IF_GIVEN(f, InitiatingHeapOccupancyPercent);
+    SET(f, guesses_survival, !ages && !threshold,
+        FIRST_OF(ages, threshold, "no age, survivor size or threshold is given"));
     bool pretenures =
         f->collector != TN_PARALLEL && f->collector != TN_G1 && f->PretenureSizeThreshold;
     f->modes.pretenured_bytes = pretenures ? f->PretenureSizeThreshold : SIZE_MAX;

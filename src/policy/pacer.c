@@ -3,7 +3,6 @@
 /* Old grows by at least this part of its room between markings, whatever they leave behind. */
 #define LEAST_GROWTH_DIVISOR 4
 #define SHORTEST_WAIT_NS (0.1 * TN_NS_PER_MS)
-#define LONGEST_WAIT_NS (50.0 * TN_NS_PER_MS)
 #define LEAST_STALE_NS (1000 * TN_NS_PER_MS)
 /* The first wait, in markings' costs, and how often it and the least one may double. */
 #define FIRST_PATIENCE 5
@@ -37,8 +36,13 @@ uint64_t tn_catch_up_ns(const struct tn_history *h, size_t old_target) {
     size_t allowed = tn_max(old_target + h->live.external_bytes, h->lowest_bytes + room / 2) +
                      (h->is_growing ? room / 2 : 0);
     double lead = 3 * (double)tn_saturating_sub(tn_occupied_bytes(h->now), allowed) / (double)room;
-    double wait_ns = tn_fmin((double)h->last_period_ns * lead * lead, LONGEST_WAIT_NS);
+    double wait_ns = tn_fmin((double)h->last_period_ns * lead * lead, TN_LONGEST_WAIT_NS);
     return wait_ns < SHORTEST_WAIT_NS ? 0 : (uint64_t)wait_ns;
+}
+
+/* A heap that was nearly full when the cycle began, and has hardly changed, is in no danger. */
+bool tn_is_running_out(size_t spare, size_t spare_at_start, size_t reserve) {
+    return spare < tn_min(reserve, spare_at_start / 2);
 }
 
 uint64_t tn_stale_at_ns(const struct tn_history *h, bool is_idle) {

@@ -27,8 +27,13 @@ enum tn_marking_need {
 enum tn_marking_need tn_marking_need(const struct tn_history *history, size_t old_target,
                                      bool may_be_stale);
 
+#define TN_LONGEST_WAIT_NS (50 * TN_NS_PER_MS)
+
 /* How long to wait for the cycle in progress before the next young pause. Nearly always 0. */
 uint64_t tn_catch_up_ns(const struct tn_history *history, size_t old_target);
+
+/* Whether a heap that cannot grow may fill before the cycle in progress ends. */
+bool tn_is_running_out(size_t spare, size_t spare_at_start, size_t reserve);
 
 /* When the last marking becomes stale. A program that hardly runs is disturbed less often. */
 uint64_t tn_stale_at_ns(const struct tn_history *history, bool is_idle);

@@ -14,7 +14,8 @@ static double share_that_fits_holes(struct tn_hole_use use) {
 size_t tn_garbage_to_leave(const struct tn_old_survey *s) {
     size_t room = tn_saturating_sub(s->target_bytes, s->live_bytes);
     size_t wanted = (size_t)((double)room * share_that_fits_holes(s->last));
-    if (s->garbage_bytes <= wanted + s->waste_bytes) return s->garbage_bytes;
+    if (s->garbage_bytes <= wanted + tn_max(s->waste_bytes, s->floating_bytes / 2))
+        return s->garbage_bytes;
     return tn_max(wanted / 2, s->waste_bytes);
 }
 

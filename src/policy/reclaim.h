@@ -11,7 +11,8 @@
  *    |        live        |     room that holes can give  | : must come in whole regions
  *
  * Once there is more than that, the scan is paid for anyway, and evacuation takes enough to put off
- * the next one. */
+ * the next one. But the scan also covers what became old during the marking. If that is far more
+ * than the garbage, marking again is the better use of the time. */
 #ifndef TN_POLICY_RECLAIM_H
 #define TN_POLICY_RECLAIM_H
 
@@ -20,7 +21,7 @@
 /* What has become old since the last marking. */
 struct tn_hole_use {
     size_t filled_bytes; /* in holes */
-    size_t fresh_bytes;  /* in regions of its own */
+    size_t fresh_bytes;  /* in regions taken for it; not what was promoted where it was */
     size_t unused_bytes; /* of holes, that are still there */
 };
 
@@ -29,6 +30,7 @@ struct tn_old_survey {
     size_t target_bytes;              /* for old, until the next marking */
     size_t waste_bytes;               /* so much garbage is never worth a mixed pause */
     struct tn_hole_use last;
+    size_t floating_bytes; /* that have become old too late for this marking to judge */
 };
 
 /* How much of the garbage mixed pauses are to leave: the least profitable. */

@@ -39,10 +39,12 @@ static TN_ALWAYS_INLINE void push_target(void *context, tn_slot slot) {
     push_object(w, tn_slot_load(&w->memory.model, slot)); /* Note [born marked] */
 }
 
-/* For where most targets are marked already, or the stack is not drained meanwhile. */
+/* For where most targets are marked already, or the stack is not drained meanwhile. With no branch
+ * on the mark, the cache misses overlap. */
 void tn_mark_object(struct tn_mark_worker *w, tn_ref object) {
-    if (tn_in_mark_scope(&w->scope, &w->memory, object) && !tn_is_marked(&w->memory, object))
-        push_object(w, object);
+    if (!tn_in_mark_scope(&w->scope, &w->memory, object)) return;
+    if (!tn_stack_push_if(&w->stack, object, !tn_is_marked(&w->memory, object)))
+        overflow(w, object);
 }
 
 static TN_ALWAYS_INLINE void push_if_unmarked(void *context, tn_slot slot) {
@@ -301,16 +303,28 @@ static bool work(struct tn_mark_worker *w, size_t budget) {
     return false;
 }
 
+static bool wants_more_workers(const struct tn_marker *marker) {
+    return marker->is_concurrent && marker->jobs < marker->pool->size &&
+           tn_load_relaxed(&marker->is_late);
+}
+
+/* Returns false if it has stopped early, perhaps with tasks left. */
+static bool work_and_steal(struct tn_mark_worker *w) {
+    const struct tn_marker *marker = w->marker;
+    const bool *interrupt = marker->is_concurrent ? &marker->world->stopping : NULL;
+    while (!is_cancelled(marker) && !wants_more_workers(marker))
+        if (work(w, TASKS_BEFORE_SHARING) && !tn_tasks_await(&w->stack, interrupt)) return true;
+    return false;
+}
+
 static void mark_and_steal(void *context, unsigned job) {
     struct tn_marker *marker = context;
     struct tn_mark_worker *w = &marker->workers[job];
-    const bool *interrupt = marker->is_concurrent ? &marker->world->stopping : NULL;
     if (marker->is_concurrent) tn_world_join(marker->world, NULL);
     tn_tasks_begin(&marker->tasks);
     if (!w->is_seeded && !is_cancelled(marker)) marker->seed(marker->seed_context, w);
     w->is_seeded = true;
-    while (work(w, SIZE_MAX) && tn_tasks_await(&w->stack, interrupt)) continue;
-    if (is_cancelled(marker)) tn_tasks_leave(&marker->tasks);
+    if (!work_and_steal(w)) tn_tasks_leave(&marker->tasks);
     if (marker->is_concurrent) tn_world_leave(marker->world, NULL);
 }
 
@@ -335,17 +349,24 @@ void tn_marker_seed(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
     tn_workers_run(marker->pool, "seed", marker->max_jobs, seed_only, marker);
 }
 
-bool tn_marker_run(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
-    marker->jobs = marker->max_jobs;
-    marker->seed = seed;
-    marker->seed_context = context;
-    for (unsigned i = 0; i < marker->jobs; i++) marker->workers[i].is_seeded = !seed;
+static void run_jobs(struct tn_marker *marker, unsigned jobs, bool seeds) {
+    marker->jobs = jobs;
+    for (unsigned i = 0; i < jobs; i++) marker->workers[i].is_seeded = !seeds;
     gather_from_unused_workers(marker);
     /* While it waits for the other workers, the caller must not hold up a pause. */
     if (marker->is_concurrent) tn_world_leave(marker->world, NULL);
-    tn_tasks_run(&marker->tasks, marker->pool, "mark", marker->jobs, marker->jobs, mark_and_steal,
-                 marker);
+    tn_tasks_run(&marker->tasks, marker->pool, "mark", jobs, jobs, mark_and_steal, marker);
     if (marker->is_concurrent) tn_world_join(marker->world, NULL);
+}
+
+/* A worker that is alone uses no atomics, so others cannot just join it. All stop where they are,
+ * and a second run takes up their tasks. */
+bool tn_marker_run(struct tn_marker *marker, tn_seed_fn *seed, void *context) {
+    marker->seed = seed;
+    marker->seed_context = context;
+    run_jobs(marker, marker->max_jobs, seed);
+    if (!is_cancelled(marker) && wants_more_workers(marker))
+        run_jobs(marker, marker->pool->size, false);
     return !is_cancelled(marker);
 }
 
@@ -418,6 +439,7 @@ void tn_marker_destroy(struct tn_marker *marker) {
 
 void tn_marker_begin(struct tn_marker *marker, struct tn_mark_scope scope) {
     marker->scope = scope;
+    marker->is_late = false;
     marker->tracer.clear_soft_before_ms = scope.clear_soft_before_ms;
     tn_tasks_reset(&marker->tasks);
     for (unsigned i = 0; i < marker->tasks.stack_count; i++) {

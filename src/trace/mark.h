@@ -65,6 +65,7 @@ struct tn_marker {
     bool is_concurrent;    /* it runs beside the program, and yields to pauses */
     const bool *cancelled; /* then a pause may set this, to end the marking */
     unsigned max_jobs, jobs;
+    bool is_late; /* relaxed: a concurrent run is to go on with its whole pool */
     tn_seed_fn *seed;
     void *seed_context;
 };
@@ -105,6 +106,11 @@ bool tn_marker_list_touched(struct tn_marker *marker, tn_ref owner);
 
 /* At a safepoint: calls `seed` on each worker, and leaves what it makes gray for later. */
 void tn_marker_seed(struct tn_marker *marker, tn_seed_fn *seed, void *context);
+
+/* From any thread. It lasts until the next tn_marker_begin(). */
+static inline void tn_marker_hurry(struct tn_marker *marker) {
+    tn_store_relaxed(&marker->is_late, true);
+}
 
 /* Calls `seed`, unless it is NULL, on each worker, and then marks all that is gray.
  * The caller is running if the marker is concurrent. Returns false if it was cancelled. */

@@ -300,6 +300,10 @@ TEST(a_mode_tells_which_flag_chose_it) {
     assert_mode("-Xms1g -Xmx1g", "sizing", "HotSpot", "fixed size");
     assert_mode("-Xmn64m", "mixed pauses", "spread", "NewSize is given");
     assert_mode("-Xconcgc -XX:CMSTriggerRatio=50", "cycle start", "threshold", "CMSTriggerRatio");
+    assert_mode("-XX:ConcGCThreads=1", "late marking", "as usual", "ConcGCThreads is given");
+    assert_mode("-Xms1g -Xmx1g", "eden that survives", "promoted untraced", "no age");
+    assert_mode("-XX:InitiatingHeapOccupancyPercent=30", "eden that survives", "always traced",
+                "InitiatingHeapOccupancyPercent is given");
 }
 
 int main(void) {

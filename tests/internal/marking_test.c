@@ -365,6 +365,35 @@ static void threads_attach_across_the_start_and_end_of_marking(struct fixture *f
     join_crew(regulars);
 }
 
+/* Marks many lists, and says that the cycle is late once `point` is reached or, if that is
+ * TN_AT_NOTHING, at whatever moment the marker is in. Returns how many workers it went on with. */
+static unsigned mark_in_a_hurry(struct fixture *f, enum tn_breakpoint point) {
+    enum { LISTS = 500 };
+    struct tn_cycle *cycle = f->heap->gc->cycle;
+    TN_FRAME(f->t, r, vector *lists;);
+    r->lists = new_vector(f, f->t, LISTS);
+    for (size_t i = 0; i < LISTS; i++) TN_SET(f->t, r->lists, items[i], new_list(f, f->t, LENGTH));
+    tn_collect(f->t, TN_COLLECT_FULL);
+    start_cycle_and_hold(f, point ? point : TN_AT_MARK_START);
+    if (!point) {
+        tn_breakpoint_set(f->heap->gc->probes, TN_AT_MARK_END);
+        while (!is_marked(f, r->lists->items[LISTS / 2])) tn_poll(f->t);
+    }
+    tn_marker_hurry(&cycle->marker);
+    finish_cycle(f);
+    for (size_t i = 0; i < LISTS; i++) assert_true(is_list(r->lists->items[i], LENGTH));
+    return cycle->workers.jobs ? cycle->workers.jobs : 1;
+}
+
+static void a_late_cycle_goes_on_with_all_workers(struct fixture *f) {
+    start_steered(f, "-XX:ParallelGCThreads=3");
+    assert_int_equal(mark_in_a_hurry(f, TN_AT_MARK_START), 3);
+    for (int round = 0; round < 10; round++) mark_in_a_hurry(f, TN_AT_NOTHING);
+    stop(f);
+    start_steered(f, "-XX:ParallelGCThreads=3 -XX:ConcGCThreads=1");
+    assert_int_equal(mark_in_a_hurry(f, TN_AT_MARK_START), 1);
+}
+
 #define BOTH(function) TEST_ON(G1 | CMS, function)
 SUITE(BOTH(a_reference_moved_behind_the_marker_survives),
       BOTH(a_reference_moved_to_a_root_survives), BOTH(a_reference_moved_to_a_new_object_survives),
@@ -375,4 +404,5 @@ SUITE(BOTH(a_reference_moved_behind_the_marker_survives),
       BOTH(a_deep_graph_behind_a_finalizer_survives_overflow),
       BOTH(a_queue_links_old_and_young_references),
       BOTH(a_thread_that_comes_and_goes_leaves_its_buffer),
+      BOTH(a_late_cycle_goes_on_with_all_workers),
       TEST_ON(G1, threads_attach_across_the_start_and_end_of_marking))

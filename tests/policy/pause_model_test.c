@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "policy/pacer.h"
 #include "policy/pause_model.h"
 #include "policy/reclaim.h"
 
@@ -191,7 +192,8 @@ TEST(regions_that_share_their_cards_go_together) {
 /* ---- Holes or mixed pauses ---- */
 
 static struct tn_old_survey survey(size_t garbage_mb, struct tn_hole_use last) {
-    return (struct tn_old_survey){200 * TN_MB, garbage_mb * TN_MB, 400 * TN_MB, 20 * TN_MB, last};
+    return (struct tn_old_survey){
+        200 * TN_MB, garbage_mb * TN_MB, 400 * TN_MB, 20 * TN_MB, last, 0};
 }
 
 /* As in a graph that is rewired at random: every region is partly alive. */
@@ -216,6 +218,20 @@ TEST(holes_that_nothing_fits_are_evacuated) {
     assert_false(tn_holes_fall_short(340 * TN_MB, 300 * TN_MB, 100 * TN_MB, 360 * TN_MB));
 }
 
+TEST(a_little_garbage_beside_much_that_is_new_waits_for_the_next_marking) {
+    struct tn_old_survey old = survey(50, (struct tn_hole_use){0, 30 * TN_MB, 50 * TN_MB});
+    assert_int_equal(tn_garbage_to_leave(&old), old.waste_bytes);
+    old.floating_bytes = 120 * TN_MB;
+    assert_int_equal(tn_garbage_to_leave(&old), old.garbage_bytes);
+}
+
+TEST(a_heap_runs_out_only_if_the_cycle_has_seen_it_fill) {
+    assert_false(tn_is_running_out(30, 100, 20));
+    assert_true(tn_is_running_out(19, 100, 20));
+    assert_false(tn_is_running_out(8, 10, 20));
+    assert_true(tn_is_running_out(4, 10, 20));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(eden_is_as_large_as_the_goal_allows),
@@ -232,6 +248,8 @@ int main(void) {
         cmocka_unit_test(garbage_that_promotion_will_fill_brings_no_mixed_pause),
         cmocka_unit_test(garbage_past_the_target_is_evacuated_with_some_to_spare),
         cmocka_unit_test(holes_that_nothing_fits_are_evacuated),
+        cmocka_unit_test(a_little_garbage_beside_much_that_is_new_waits_for_the_next_marking),
+        cmocka_unit_test(a_heap_runs_out_only_if_the_cycle_has_seen_it_fill),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,6 +36,8 @@ static size_t garbage_to_leave(struct tn_g1 *g1, struct tn_old_survey survey) {
         g1->marking.regions_at_remark * g1->regions.bytes / 100 * g1->gc.flags->G1HeapWastePercent;
     tn_lock(&g1->regions.lock);
     survey.target_bytes = tn_g1_next_old_target(g1);
+    survey.floating_bytes =
+        tn_saturating_sub(g1->regions.old_bytes, g1->cycle.first_occupancy.old_bytes);
     survey.last = tn_g1_end_hole_period(g1);
     tn_unlock(&g1->regions.lock);
     if (!g1->gc.flags->modes.fills_holes || tn_is_final(g1->cycle.cause)) return survey.waste_bytes;
@@ -90,14 +92,16 @@ double tn_g1_least_old_ns(const struct tn_g1 *g1) {
     return g1->gc.flags->modes.spreads_mixed_pauses ? ns : tn_fmin(ns, g1->model.aim_ns / 2);
 }
 
-/* What the young objects' copies leave, less a share for the waste in buffers. */
+/* What the young objects' copies leave, less a share for the waste in buffers. Not all holes are
+ * of a size that can be used. */
 static size_t room_for_old_copies(const struct tn_g1 *g1) {
     const size_t *counts = g1->regions.counts;
     double eden = tn_g1_promotes_in_place(g1)
                       ? 0
                       : (double)counts[TN_REGION_EDEN] * tn_predict_eden_survival(&g1->model);
     size_t young = (size_t)eden + counts[TN_REGION_SURVIVOR] + 2;
-    return tn_saturating_sub(tn_g1_regions_to_copy_into(g1), young) * g1->regions.bytes / 4 * 3;
+    size_t bytes = tn_g1_regions_to_copy_into(g1) * g1->regions.bytes + g1->holes.bytes / 2;
+    return tn_saturating_sub(bytes, young * g1->regions.bytes) / 4 * 3;
 }
 
 static size_t most_per_pause(const struct tn_g1 *g1) {
@@ -144,7 +148,7 @@ static struct budget budget_of(const struct tn_g1 *g1, const struct tn_pause_rec
     };
     if (!budget.charges_cards)
         budget.goal_ns = tn_copying_ns_beside_all_cards(&g1->model, budget.goal_ns, old_cards(g1));
-    if (!budget.charges_cards || !g1->gc.flags->modes.fills_holes ||
+    if (!budget.charges_cards || !g1->gc.flags->modes.fills_holes || tn_g1_is_short_of_room(g1) ||
         pause->cause != TN_CAUSE_G1_EVACUATION)
         budget.owed_bytes = SIZE_MAX;
     return budget;

@@ -34,6 +34,7 @@ void tn_g1_initial_mark(struct tn_g1 *g1, struct tn_pause_record *pause) {
         if (region->state == TN_REGION_SURVIVOR)
             tn_region_list_add(&g1->marking.root_regions, region);
     }
+    g1->marking.spare_at_start = tn_g1_spare_regions(g1);
     gc->world.marking = true;
     tn_cycle_begin(&g1->cycle, gc->counts.next_id++, pause->cause,
                    (struct tn_mark_scope){.extent = {model->start, model->start + model->bytes},
@@ -78,7 +79,7 @@ static bool scan_root_regions(struct tn_g1 *g1) {
     struct tn_cycle *cycle = &g1->cycle;
     tn_phase_begin(cycle, TN_PHASE_ROOT_REGION_SCAN);
     tn_cycle_reach(cycle, TN_AT_ROOT_REGION_SCAN);
-    size_t jobs = tn_clamp(g1->marking.root_regions.count, 1, cycle->workers.size);
+    size_t jobs = tn_clamp(g1->marking.root_regions.count, 1, tn_cycle_jobs(cycle));
     tn_run_beside_program(&g1->gc, &cycle->workers, "scan root regions", (unsigned)jobs,
                           scan_root_regions_and_yield, g1);
     return tn_phase_end(cycle);

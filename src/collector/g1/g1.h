@@ -59,6 +59,7 @@ struct tn_g1_marking {
     bool is_wanted;
     struct tn_region_list root_regions; /* the survivors of the cycle's first pause */
     size_t root_claim, rebuild_claim;   /* relaxed: they only share out work */
+    size_t spare_at_start;              /* regions */
     size_t regions_at_remark;           /* committed */
     size_t least_old_regions;           /* since the last marking */
     bool is_scrubbing;                  /* from remark to cleanup */
@@ -106,6 +107,12 @@ static inline bool tn_g1_goes_by_marks(const struct tn_g1 *g1, const struct tn_r
     return address >= region->scrubbed_top && address < *tn_mark_limit(&g1->regions, region);
 }
 
+/* Regions that hold nothing, or soon will, whether they are committed or not. */
+static inline size_t tn_g1_spare_regions(const struct tn_g1 *g1) {
+    const size_t *counts = g1->regions.counts;
+    return counts[TN_REGION_FREE] + counts[TN_REGION_DEAD] + counts[TN_REGION_UNCOMMITTED];
+}
+
 /* allocation.c */
 bool tn_g1_allocate(struct tn_collector *gc, struct tn_request *request);
 bool tn_g1_collect_and_allocate(struct tn_collector *gc, struct tn_request *request);
@@ -122,6 +129,8 @@ struct tn_young_bounds tn_g1_young_bounds(const struct tn_g1 *g1);
 bool tn_g1_promotes_in_place(const struct tn_g1 *g1);
 /* Whether all that is young is, alive or not. */
 bool tn_g1_skips_tracing(const struct tn_g1 *g1, enum tn_cause cause);
+/* Whether only the reserve is left, where the user has left mixed pauses to the collector. */
+bool tn_g1_is_short_of_room(const struct tn_g1 *g1);
 void tn_g1_learn(struct tn_g1 *g1, const struct tn_pause_record *pause);
 /* After any pause that changes what is free: sizes eden, and sees whether a cycle is wanted. */
 void tn_g1_plan_next_pause(struct tn_g1 *g1);

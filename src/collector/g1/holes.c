@@ -130,8 +130,8 @@ void tn_g1_finish_filling(struct tn_g1 *g1) {
 }
 
 struct tn_hole_use tn_g1_end_hole_period(struct tn_g1 *g1) {
-    struct tn_hole_use use = {g1->holes.filled_bytes, g1->regions.aged_count * g1->regions.bytes,
-                              g1->holes.bytes};
-    g1->holes.filled_bytes = g1->regions.aged_count = 0;
+    struct tn_hole_use use = {g1->holes.filled_bytes,
+                              g1->regions.fresh_old_count * g1->regions.bytes, g1->holes.bytes};
+    g1->holes.filled_bytes = g1->regions.fresh_old_count = 0;
     return use;
 }

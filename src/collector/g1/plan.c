@@ -39,24 +39,41 @@ bool tn_g1_promotes_in_place(const struct tn_g1 *g1) {
     return would_promote_in_place(g1) && g1->regions.counts[TN_REGION_EDEN] > 1;
 }
 
+static size_t reserved_regions(const struct tn_g1 *g1) {
+    return tn_divide_up(tn_committed_regions(&g1->regions) * g1->gc.flags->G1ReservePercent, 100);
+}
+
+bool tn_g1_is_short_of_room(const struct tn_g1 *g1) {
+    return g1->gc.flags->modes.fills_holes && tn_g1_spare_regions(g1) <= reserved_regions(g1);
+}
+
 /* Outside the reserve. */
 static size_t room_for_young(const struct tn_g1 *g1) {
     const size_t *counts = g1->regions.counts;
-    size_t reserve =
-        tn_divide_up(tn_committed_regions(&g1->regions) * g1->gc.flags->G1ReservePercent, 100);
     size_t growth = g1->gc.flags->modes.follows_live_data ? counts[TN_REGION_UNCOMMITTED] : 0;
     return tn_saturating_sub(counts[TN_REGION_FREE] + counts[TN_REGION_DEAD] +
                                  counts[TN_REGION_EDEN] + growth,
-                             reserve + counts[TN_REGION_SURVIVOR]);
+                             reserved_regions(g1) + counts[TN_REGION_SURVIVOR]);
 }
 
-/* Garbage that is promoted on a guess must not trip a threshold that the user has given. */
 bool tn_g1_skips_tracing(const struct tn_g1 *g1, enum tn_cause cause) {
     if (cause != TN_CAUSE_G1_EVACUATION) return false;
     if (g1->gc.flags->G1PromoteUntracedALot) return g1->gc.counts.evacuations % 2;
-    return g1->gc.flags->modes.paces_marking && tn_g1_promotes_in_place(g1) &&
+    return g1->gc.flags->modes.guesses_survival && tn_g1_promotes_in_place(g1) &&
            tn_may_skip_tracing(&g1->model, g1->eden.granted_bytes, g1->regions.old_bytes,
                                room_for_young(g1) * g1->regions.bytes);
+}
+
+/* A full collection frees more in less time than a cycle that the program waits for. So waiting is
+ * only for a heap too large to be compacted within the pause goal. */
+static void avoid_running_out(struct tn_g1 *g1) {
+    bool is_running_out = tn_cycle_is_live(&g1->cycle) &&
+                          tn_is_running_out(tn_g1_spare_regions(g1), g1->marking.spare_at_start,
+                                            reserved_regions(g1));
+    if (is_running_out) tn_marker_hurry(&g1->cycle.marker);
+    g1->gc.sizing.must_wait =
+        is_running_out &&
+        tn_predict_old_region_ns(&g1->model, g1->regions.old_bytes, 0) > g1->model.aim_ns;
 }
 
 void tn_g1_plan_next_pause(struct tn_g1 *g1) {
@@ -71,6 +88,9 @@ void tn_g1_plan_next_pause(struct tn_g1 *g1) {
         .in_place = would_promote_in_place(g1),
         .is_spread = g1->candidates.are_due && flags->modes.spreads_mixed_pauses,
     };
+    /* What is free then serves to empty old regions, and each pause leaves more for the next. */
+    if (g1->candidates.are_due && tn_g1_is_short_of_room(g1) && !limits.young.least_binds)
+        limits.young.least = 1;
     g1->eden.size = tn_size_eden(&g1->model, &limits);
     if (flags->modes.g1_young.most_bytes || flags->modes.g1_young.is_by_ratio)
         g1->eden.size.in_room_bytes =
@@ -87,6 +107,7 @@ void tn_g1_plan_next_pause(struct tn_g1 *g1) {
     g1->marking.least_old_regions =
         tn_min(g1->marking.least_old_regions, tn_old_regions(&g1->regions));
     g1->marking.is_wanted = tn_g1_passes_marking_threshold(g1, 0);
+    avoid_running_out(g1);
 }
 
 static uint64_t pause_so_far_ns(const struct tn_g1 *g1, const struct tn_pause_record *pause) {

@@ -128,11 +128,18 @@ static bool rebuild_region(struct tn_g1 *g1, struct tn_region *region) {
     return true;
 }
 
+struct rebuild {
+    struct tn_g1 *g1;
+    unsigned jobs;
+};
+
+/* If the cycle is to have more workers, these stop, and all start together. */
 static void rebuild_regions(void *argument, unsigned job) {
     (void)job;
-    struct tn_g1 *g1 = argument;
+    const struct rebuild *rebuild = argument;
+    struct tn_g1 *g1 = rebuild->g1;
     for (struct tn_region *region;
-         !g1->cycle.aborted &&
+         !g1->cycle.aborted && rebuild->jobs == tn_cycle_jobs(&g1->cycle) &&
          (region = tn_claim_region(&g1->regions, &g1->marking.rebuild_claim)) &&
          rebuild_region(g1, region);)
         continue;
@@ -141,7 +148,10 @@ static void rebuild_regions(void *argument, unsigned job) {
 bool tn_g1_rebuild(struct tn_g1 *g1) {
     if (!choose_candidates(g1)) return false;
     g1->marking.rebuild_claim = 0;
-    tn_run_beside_program(&g1->gc, &g1->cycle.workers, "rebuild", g1->cycle.workers.size,
-                          rebuild_regions, g1);
+    for (struct rebuild rebuild = {g1, 0}; rebuild.jobs != tn_cycle_jobs(&g1->cycle);) {
+        rebuild.jobs = tn_cycle_jobs(&g1->cycle);
+        tn_run_beside_program(&g1->gc, &g1->cycle.workers, "rebuild", rebuild.jobs, rebuild_regions,
+                              &rebuild);
+    }
     return !g1->cycle.aborted;
 }

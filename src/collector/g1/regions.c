@@ -69,7 +69,7 @@ void tn_region_unsettle(struct tn_regions *regions, const struct tn_region *regi
 void tn_region_become(struct tn_regions *regions, struct tn_region *region,
                       enum tn_region_state state) {
     size_t index = index_of(regions, region);
-    bool was_old = is_old(region);
+    bool was_old = is_old(region), was_free = region->state == TN_REGION_FREE;
     regions->counts[region->state]--;
     regions->counts[state]++;
     regions->in_state[region->state][index / 64] &= ~tn_bit(index);
@@ -78,7 +78,7 @@ void tn_region_become(struct tn_regions *regions, struct tn_region *region,
     region->space.reuses_holes = state == TN_REGION_EDEN;
     tn_region_set_attributes(region, attributes_for(regions, region));
     if (!was_old && !is_old(region)) return;
-    regions->aged_count += !was_old;
+    regions->fresh_old_count += was_free;
     recount(regions, region);
     tn_region_unsettle(regions, region);
 }

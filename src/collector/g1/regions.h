@@ -71,8 +71,8 @@ struct tn_regions {
     size_t counts[TN_REGION_STATES];
     /* A bit for each region, so that a pause visits only those that it is concerned with. */
     uint64_t *in_state[TN_REGION_STATES], *unsettled;
-    size_t old_bytes;  /* used in old and humongous regions */
-    size_t aged_count; /* of regions that have become such, since holes.c last looked */
+    size_t old_bytes;       /* used in old and humongous regions */
+    size_t fresh_old_count; /* of free regions taken for those, since holes.c last looked */
 };
 
 /* Also makes room for `lists`. None is committed yet. */
