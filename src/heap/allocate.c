@@ -281,7 +281,7 @@ void *tn_alloc_fixed(tn_thread *t, const tn_type *type, size_t length) {
 }
 
 void *tn_alloc_unfilled(tn_thread *t, const tn_type *type, size_t length) {
-    /* Several small objects share the cost of a window, and what is zeroed already costs nothing. */
+    /* Small objects share the cost of a window, and what is zeroed already costs nothing. */
     if (length < WINDOW_BYTES &&
         tn_bytes_for(type, length) <= tn_max(t->alloc_end - t->alloc_top, WINDOW_BYTES / 2))
         return tn_alloc_array(t, type, length);
